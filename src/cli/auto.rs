@@ -45,7 +45,7 @@ pub async fn auto(
         if outcome.folder.is_none() && !outcome.snapshot.settings.tidy.auto {
             warn(OPT_IN);
         }
-        Ending::done_if(outcome.runs.iter().all(Run::is_verified)).unless(outcome.failures)
+        Ending::done_if(outcome.runs.iter().all(Run::is_verified)).or_failures(outcome.failures)
     };
     start.on_each(&scopes, format, once).await
 }

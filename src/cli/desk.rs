@@ -28,7 +28,7 @@ const SCOPES: [Scope; 3] = [Scope::Issues, Scope::Threads, Scope::Pulls];
 
 /// Syncs and scans. A failed sync is an error, because an agent would take an old or empty cache
 /// for the truth.
-async fn scanned(engine: &Engine) -> Result<FreshScan> {
+async fn sync_and_scan(engine: &Engine) -> Result<FreshScan> {
     if !engine.has_github() {
         engine.require_github()?;
     }
@@ -39,7 +39,7 @@ async fn scanned(engine: &Engine) -> Result<FreshScan> {
 pub async fn subject(engine: &Engine, number: u64) -> Result<WholeSubject> {
     let FreshScan {
         snapshot, items, ..
-    } = &scanned(engine).await?;
+    } = &sync_and_scan(engine).await?;
     let ticket = snapshot.ticket(number).ok_or_else(|| {
         usage!(
             "#{number} is not among the issues and open pull requests of {}",
@@ -71,7 +71,7 @@ pub async fn queue(engine: &Engine, filter: Option<&str>, page: usize) -> Result
         .filter(|it| !it.trim().is_empty())
         .map(RowFilter::parse)
         .transpose()?;
-    let scanned = scanned(engine).await?;
+    let scanned = sync_and_scan(engine).await?;
     let keys = RowFilter::rows(filter.as_ref(), engine, &scanned)?;
     let mut seen = HashSet::new();
     let is_first_of_row = |it: &&Item| {
@@ -104,7 +104,7 @@ pub async fn queue(engine: &Engine, filter: Option<&str>, page: usize) -> Result
 /// Checks and stores an agent's proposals, and returns the items that they become.
 pub async fn stage(engine: &Engine, document: Value) -> Result<Vec<Item>> {
     let submission = ProposalList::read(document)?;
-    let snapshot = scanned(engine).await?.snapshot;
+    let snapshot = sync_and_scan(engine).await?.snapshot;
     let proposals = submission.checked(&snapshot)?;
     let items = proposals
         .iter()
@@ -163,7 +163,15 @@ pub fn install_skill(environment: &Environment) -> Result<Ending> {
     for agent in [".claude", ".agents"] {
         let folder = home.join(agent).join("skills").join("tidewatch");
         let path = folder.join("SKILL.md");
-        let present = crate::config::read_up_to(&path, MAX_BYTES).ok();
+        let present = match crate::config::read_up_to(&path, MAX_BYTES) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
+            read => Some(read.with_context(|| {
+                format!(
+                    "cannot read {}; delete it to have it written",
+                    path.display()
+                )
+            })?),
+        };
         if present.is_some_and(|it| !decode(&it).is_ok_and(|text| text.contains(signature))) {
             print(&format!(
                 "Left {} as it is, since it is your own; delete it to have it written.\n",

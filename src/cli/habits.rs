@@ -34,7 +34,7 @@ async fn synced(engine: &Engine, scopes: &[Scope]) -> Result<Snapshot> {
 
 /// Returns a snapshot whose insights hold the similar issues of each of `numbers`, or of every open
 /// issue if `numbers` is empty.
-async fn likenesses(engine: &Engine, numbers: &[u64]) -> Result<Snapshot> {
+async fn with_similar_issues(engine: &Engine, numbers: &[u64]) -> Result<Snapshot> {
     let snapshot = synced(engine, &[Scope::Issues]).await?;
     if let Some(unknown) = numbers.iter().find(|&&number| {
         snapshot
@@ -63,7 +63,7 @@ pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<E
     let fleet = start.open()?;
     let mut snapshots = Vec::new();
     for engine in &fleet.0 {
-        match likenesses(engine, numbers).await {
+        match with_similar_issues(engine, numbers).await {
             Ok(snapshot) => snapshots.push(snapshot),
             Err(error) if fleet.is_many() => warn_of_failure(engine, &error),
             Err(error) => return Err(error),
@@ -122,12 +122,12 @@ pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<E
     Ok(Ending::done_if(snapshots.len() == fleet.0.len()))
 }
 
-fn of_reviewers(score: &ReviewerScore) -> Value {
+fn reviewers_json(score: &ReviewerScore) -> Value {
     json!({ "cases": score.suggested.of, "hit_at_3": score.suggested.share(),
         "baseline": score.most_active.share() })
 }
 
-fn of_pulls(pulls: &PullBacktest) -> String {
+fn pulls_summary(pulls: &PullBacktest) -> String {
     let mut text = format!("Replayed {}.", count(pulls.replayed, "pull request"));
     for (what, own, baseline, plain) in [
         (
@@ -232,8 +232,8 @@ pub async fn backtest(
             "model": trial.as_ref().map(model_trial::json),
             "version": 1, "repo": engine.name(), "replayed": backtest.replayed,
             "results": scores().map(entry).collect::<Value>(), "similar": similar, "fixes": fixes,
-            "reviewers": of_reviewers(&pulls.reviewers),
-            "participants": of_reviewers(&pulls.participants),
+            "reviewers": reviewers_json(&pulls.reviewers),
+            "participants": reviewers_json(&pulls.participants),
             "pull_labels": { "cases": pulls.top_label.of, "top_right": pulls.top_label.share(),
                 "baseline": pulls.commonest_label.share() },
         })
@@ -266,7 +266,7 @@ pub async fn backtest(
             originals.unwrap_or_default(),
             fixes.unwrap_or_default()
         ))?;
-        print(&of_pulls(pulls))?;
+        print(&pulls_summary(pulls))?;
         if let Some(trial) = &trial {
             print(&model_trial::text(trial, format))?;
         }

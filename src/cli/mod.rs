@@ -51,7 +51,7 @@ impl Ending {
 
     /// Returns this ending if there are no failures. Otherwise it prints all but the last, and
     /// returns the last as the error, which decides the exit status.
-    fn unless(self, mut failures: Vec<anyhow::Error>) -> Result<Self> {
+    fn or_failures(self, mut failures: Vec<anyhow::Error>) -> Result<Self> {
         let last = failures.pop();
         for error in &failures {
             warn(&format!("error: {}", github::explain(error)));

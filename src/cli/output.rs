@@ -12,7 +12,7 @@ use crate::text::visible;
 
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    printed(
+    ignore_broken_pipe(
         stdout
             .write_all(text.as_bytes())
             .and_then(|()| stdout.flush()),
@@ -21,13 +21,13 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Prints the value while it is being serialized, because a plan can be tens of megabytes.
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    printed(crate::report::write_json(
+    ignore_broken_pipe(crate::report::write_json(
         std::io::BufWriter::with_capacity(1 << 18, std::io::stdout().lock()),
         value,
     ))
 }
 
-fn printed(result: std::io::Result<()>) -> Result<()> {
+fn ignore_broken_pipe(result: std::io::Result<()>) -> Result<()> {
     match result {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write the output"),

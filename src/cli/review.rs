@@ -173,7 +173,7 @@ pub async fn review(
         }
     }
     print_json(&as_json)?;
-    Ending::done_if(runs.iter().all(Run::is_verified)).unless(failures)
+    Ending::done_if(runs.iter().all(Run::is_verified)).or_failures(failures)
 }
 
 pub async fn sweep(

@@ -153,7 +153,7 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
         })?;
         if let Some(link) = [".github", ".github/workflows"]
             .iter()
-            .find(|folder| root.join(folder).is_symlink())
+            .find(|folder| !routine.dry_run && root.join(folder).is_symlink())
         {
             return Err(usage!(
                 "{link} is a link, which is not followed; use --dry-run and save the workflow \

@@ -105,7 +105,7 @@ pub async fn apply(
                     .filter_map(|scanned| scanned.failure),
             );
             if scans.is_empty() {
-                return Ending::Incomplete.unless(failures);
+                return Ending::Incomplete.or_failures(failures);
             }
             let mut items = take_items(&mut scans);
             let is_left = |it: &&Item| it.details.left_for_console && !approve.contains(&it.id);
@@ -158,7 +158,7 @@ pub async fn apply(
         format,
     )
     .await?
-    .unless(failures)
+    .or_failures(failures)
 }
 
 pub async fn carry_out(
@@ -172,7 +172,7 @@ pub async fn carry_out(
         let runs = batch.runs();
         print(&preview::render(format, &runs, &fleet.0[0].name()))?;
         return Ending::done_if(!runs.iter().flat_map(|run| &run.tasks).any(Task::is_settled))
-            .unless(batch.failures);
+            .or_failures(batch.failures);
     }
     conclude(execute(fleet, request, &cancel_on_signal()?).await?, format)
 }
@@ -203,7 +203,7 @@ pub async fn resume(start: &Start, give_up: bool, format: Format) -> Result<Endi
     }
     match (runs.is_empty(), failures.is_empty()) {
         (true, true) => warn("No run is interrupted or stuck."),
-        (true, false) => return Ending::Incomplete.unless(failures),
+        (true, false) => return Ending::Incomplete.or_failures(failures),
         _ => {}
     }
     conclude((runs, failures), format)
@@ -246,7 +246,7 @@ pub fn conclude(
     if !runs.iter().all(Run::is_settled) {
         warn("Some actions are not settled; `tidewatch resume` goes on with them.");
     }
-    Ending::done_if(runs.iter().all(Run::is_verified)).unless(failures)
+    Ending::done_if(runs.iter().all(Run::is_verified)).or_failures(failures)
 }
 
 /// Returns a token that the first signal cancels, which lets the current action finish. A second

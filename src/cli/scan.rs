@@ -33,7 +33,8 @@ pub async fn fill_empty_queues(fleet: &Fleet, scopes: &[Scope]) {
     fleet.fill_empty_queues(scopes, &report).await;
 }
 
-/// Of several repositories, one that cannot be scanned at all is a row that says so.
+/// Scans each repository. If there are several, one that cannot be scanned at all gets a row that
+/// says so, and the others are still scanned.
 pub async fn scan_fleet(fleet: &Fleet, scan: Scan, scopes: &[Scope]) -> Result<Vec<FreshScan>> {
     fill_empty_queues(fleet, scopes).await;
     let mut all = Vec::new();
@@ -135,12 +136,13 @@ pub async fn scan(
                 .any(|scope| scope.needs_github(snapshot.backend()))
     };
     let ending = Ending::done_if(!scans.iter().any(lacks_github));
-    // The process is about to end, which frees them faster.
+    // The process is about to end, which frees this memory faster than dropping it would.
     std::mem::forget((scans, fleet));
-    ending.unless(failures)
+    ending.or_failures(failures)
 }
 
-/// A failure of the model is a warning, and the rules' answers stand.
+/// Has a model read the chosen items. If the model fails, that is only a warning, and the rules'
+/// answers stand.
 async fn read(
     engine: &Engine,
     scanned: &mut FreshScan,
@@ -175,7 +177,7 @@ pub fn print_scans(
 ) -> Result<()> {
     if format == Format::Json {
         let items = take_items(scans);
-        // Printing would work them out one by one.
+        // The bases are worked out in parallel here, because printing would do it one by one.
         items.par_iter().for_each(|item| _ = item.basis.as_str());
         let printed = print_json(&crate::plan::document::write(
             &items,

@@ -12,7 +12,7 @@ use crate::report::{Format, listing};
 use crate::text::fit;
 use std::sync::Arc;
 
-const WIDENER: &str = "is:closed";
+const INCLUDE_CLOSED: &str = "is:closed";
 const LONGEST_LINE: usize = 300;
 
 /// Splits the arguments into lower-case words. Words inside double quotes stay together as one
@@ -50,7 +50,7 @@ impl SearchResults {
 
 pub async fn find(start: &Start, words: &[String], limit: usize) -> Result<SearchResults> {
     let mut phrases = phrases_of(words);
-    let with_closed = phrases.extract_if(.., |it| it == WIDENER).count() > 0;
+    let with_closed = phrases.extract_if(.., |it| it == INCLUDE_CLOSED).count() > 0;
     if phrases.is_empty() {
         return Err(usage!(
             "there is no word to look for; try `tidewatch search timeout`"

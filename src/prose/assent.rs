@@ -4,10 +4,10 @@ use super::hedge::{Hedge, has_hedge};
 use super::{Ask, Prose};
 use crate::text::regex;
 
-/// A longer comment has more to say than that it agrees.
+/// A comment with more bytes than this is taken to say more than that it agrees.
 const LONGEST: usize = 160;
 
-/// Whether the text owns that the other side was right.
+/// Whether the text admits that the other side was right.
 pub(super) fn concedes(text: &str) -> bool {
     regex!(concat!(
         r"(?i)\b((good|nice) (catch|point|idea)|fair (enough|point)",
@@ -17,8 +17,8 @@ pub(super) fn concedes(text: &str) -> bool {
 }
 
 impl Prose<'_> {
-    /// It is a formula, or a short comment whose sentences all agree, with no reservation or
-    /// request.
+    /// Whether the comment is a formula, or is short and agrees in every sentence, with no
+    /// reservation or request.
     pub fn is_assent(&self) -> bool {
         if self.is_formula() {
             return true;
@@ -46,7 +46,7 @@ impl Prose<'_> {
             Hedge::Possibility,
             Hedge::Question,
         ];
-        // Words that nothing understands may be the real message, so each sentence must agree.
+        // A sentence that no pattern recognises may be the real message, so each one must agree.
         self.sentences()
             .all(|it| assent.is_match(it) || concedes(it))
             && self.defect().is_none()

@@ -6,7 +6,7 @@ use crate::text::{capitalised, regex};
 /// A finding that a bot lists in its review's body, because it has no line in the diff or is minor.
 #[derive(Debug, PartialEq)]
 pub struct ListedFinding {
-    /// `path:line`.
+    /// The finding's place, as `path:line`.
     pub place: String,
     pub text: String,
 }
@@ -15,7 +15,7 @@ impl Prose<'_> {
     /// The severity that a bot's comment opens with, and the words after it.
     pub fn severity_and_finding(&self) -> (Option<String>, &str) {
         let text = self.text().trim_start();
-        // A line of italic tags, such as `_Potential issue_ | _Major_`, or a badge.
+        // The tag is a line of italic words, such as `_Potential issue_ | _Major_`, or a badge.
         let tag = regex!(
             r"(?x) ^ (?: [^\n]* \| \ * )? _ [^\w\n]* ([A-Za-z][A-Za-z\ ]{1,22}) _ \ * (?: \r?\n
             | $ )
@@ -36,8 +36,8 @@ impl Prose<'_> {
     pub fn listed_findings(&self) -> Vec<ListedFinding> {
         let mut findings: Vec<ListedFinding> = Vec::new();
         let mut path = String::new();
-        // How many folded sections are open, and at which depth the list and its current finding
-        // began.
+        // These track how many folded sections are open, and the depths at which the list and its
+        // current finding began.
         let (mut depth, mut list_depth, mut finding_depth) = (0_usize, None, None);
         for line in self
             .body

@@ -2,20 +2,20 @@
 
 use crate::text::regex;
 
-/// Name, old version and new version, if it updates one package.
+/// Returns the package's name, old version and new version, if exactly one package is updated.
 pub fn bump_in<'a>(title: &'a str, body: &'a str) -> Option<[&'a str; 3]> {
     let in_title = regex!(
         r"(?i)\b(?:bump|update) (\S+) (?:requirement )?from ((?:[~>=]+ )?\S+) to ((?:[~>=]+ )?\S+)"
     );
-    // Dependabot has such a line for each package, where some have to be updated together.
+    // When Dependabot updates several packages together, it writes such a line for each.
     if regex!(r"(?m)^Updates `").find_iter(body).nth(1).is_some() {
         return None;
     }
     if let Some(found) = in_title.captures(title) {
         return Some(found.extract().1.map(|it| it.trim_matches('`')));
     }
-    // Renovate has a row of a table for each package. Release notes follow it, and may have tables
-    // too.
+    // Renovate writes a table with a row for each package. The release notes that follow are cut
+    // off, because they may have tables too.
     let table = body.split("\n---").next()?;
     let row = regex!(r"(?m)^\| *\[?([^\s\]|]+)[^\n]*?`([^`\n]+)` *(?:->|→) *`([^`\n]+)`");
     let mut rows = Vec::from_iter(row.captures_iter(table).map(|it| it.extract().1));

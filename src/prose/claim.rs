@@ -32,7 +32,8 @@ impl Assertion {
         Some(named.get(1)?.as_str())
     }
 
-    /// "#7 is a duplicate of #9" and "for one case, it was fixed in #14" are about something else.
+    /// Whether the claim is about the issue that it was written on. "#7 is a duplicate of #9" and
+    /// "for one case, it was fixed in #14" are about something else.
     fn is_about_this_issue(&self) -> bool {
         let is_this = regex!(
             r"(?ix) ^\W* ((so|and|ok|okay|yes|yep|indeed|closing|closed|as|thanks|thank\ you
@@ -61,7 +62,7 @@ fn number_in(named: &regex::Captures, repo: &str) -> Option<u64> {
 /// The issues and pull requests of this repository that a text names.
 pub fn references<'a>(text: &'a str, repo: &'a str) -> impl Iterator<Item = u64> + 'a {
     reference()
-        // The pattern is slow, as it may begin at any word.
+        // The pattern is slow, as it may begin at any word, so a cheaper one is tried first.
         .captures_iter(if regex!(r"(?i)(#|/issues/|/pull/|gh-)\d").is_match(text) {
             text
         } else {
@@ -110,14 +111,14 @@ impl Prose<'_> {
         found
     }
 
-    /// "Fixes …", in a pull request or a commit.
+    /// Finds claims such as "Fixes …" in a pull request or a commit.
     pub fn claims_to_fix(&self) -> Vec<Assertion> {
         self.assertions(regex!(
             r"(?i)\b(fix(e[sd])?|close[sd]?|resolve[sd]?):? +(issue +)?"
         ))
     }
 
-    /// "This was fixed by …", in a comment on an issue.
+    /// Finds claims such as "This was fixed by …" in a comment on an issue.
     pub fn claims_of_being_fixed(&self) -> Vec<Assertion> {
         let mut all = self.assertions(regex!(concat!(
             r"(?i)\b(fixed|resolved|solved|implemented|addressed) +",
@@ -127,7 +128,7 @@ impl Prose<'_> {
         all
     }
 
-    /// "This is a duplicate of …", in a comment on an issue.
+    /// Finds claims such as "This is a duplicate of …" in a comment on an issue.
     pub fn claims_of_being_a_duplicate(&self) -> Vec<Assertion> {
         let mut all = self.assertions(regex!(
             r"(?i)\b(dup(e|licate)? +of|duplicates):? +(issue +)?"
@@ -136,7 +137,7 @@ impl Prose<'_> {
         all
     }
 
-    /// It says that the issue is fixed, or thanks, or both, and nothing else.
+    /// Whether the comment only says that the issue is fixed, gives thanks, or does both.
     pub fn only_agrees_with_fix(&self) -> bool {
         let statement = regex!(
             r"(?ix) \b( (this|it|that)(\ (issue|bug|one))? (\ (is|was|has\ been|got)|'s) \ )? ((now

@@ -12,7 +12,8 @@ pub enum Severity {
     Remark,
 }
 
-/// The tag in a comment's opening line: a Conventional Comments label, or a review bot's badge.
+/// Returns the severity of the tag in a comment's opening line. A tag is a Conventional Comments
+/// label or a review bot's badge.
 fn severity(opening: &str) -> Option<Severity> {
     let tags = regex!(
         r"(?x) ^[^a-z!]* (?: <sub> [^a-z!]* )* (?:
@@ -60,13 +61,13 @@ fn states_defect(sentence: &str) -> bool {
           | (does\ not|doesn't|won't)\ (compile|build|work) )\b
           | `[^`]+`\ (returns|gives|yields)\b.*\b(instead\ of|today|but\ should)\b"
     );
-    // These speak of a defect that is to be kept out.
+    // These words speak of preventing a defect, not of one that exists.
     let prevention = regex!(concat!(
         r"(?i)\b(without|avoids?|prevents?|instead of|rather than|if we ever|tests?",
         r"|comment|document|check(s|ing)?|guards?|against)\b",
     ));
     let in_future = regex!(r"(?i)\b(in theory|in the future|someday|hypothetically)\b");
-    // Inline code keeps its place, but `panic!` in it is a name and no claim.
+    // Inline code becomes a placeholder, because `panic!` in it is a name and not a claim.
     let spoken = regex!(r"`[^`]*`").replace_all(sentence, "`code`");
     if !defect.is_match(&spoken) || in_future.is_match(&spoken) || is_question(&spoken) {
         return false;

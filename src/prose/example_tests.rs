@@ -1,4 +1,4 @@
-//! All the cues of every example, so that a changed pattern shows everything that it changes.
+//! Snapshots all the cues of every example, so that every effect of a changed pattern shows.
 
 use strum::IntoEnumIterator;
 
@@ -79,4 +79,12 @@ fn the_cues_of_every_example() {
     };
     let lines = include_str!("examples.txt").lines().skip(2);
     insta::assert_snapshot!(Vec::from_iter(lines.map(with_cues)).join("\n"));
+}
+
+#[test]
+fn words_between_folded_sections_count_and_those_inside_them_do_not() {
+    let nested = "<details>a <details>b</details> Do not merge.</details>";
+    assert!(!Prose::of(nested).says_stop());
+    assert!(Prose::of(&format!("{nested} Do not merge. {nested}")).says_stop());
+    assert!(Prose::of("</details><details> Do not merge.").says_stop());
 }

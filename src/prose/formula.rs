@@ -1,4 +1,5 @@
-//! Formulas: comments that a closed grammar matches whole. Only these may count as facts.
+//! Formulas are comments such as "LGTM, thanks!" that a fixed grammar matches from start to end.
+//! Only they may count as facts.
 
 use super::Prose;
 use crate::text::{Pattern, regex, without_comments};
@@ -38,12 +39,12 @@ pub enum HoldCommand {
 impl Prose<'_> {
     /// Whether the comment holds thanks, approval or assent and nothing else, quotations aside.
     ///
-    /// Anything that the grammar does not list makes it no formula: a question mark, a code block,
-    /// an image, or one unknown word.
+    /// Anything that the grammar does not list disqualifies the comment: a question mark, a code
+    /// block, an image, or one unknown word.
     pub fn is_formula(&self) -> bool {
         let visible = without_comments(self.body);
-        // Markdown counts a line that follows a quotation as part of it. Its writer seldom means
-        // that.
+        // Only lines that start with `>` count as quoted. Markdown also counts the line that
+        // follows a quotation as part of it, but the writer seldom means that.
         let (quoted, own): (Vec<&str>, Vec<&str>) = visible
             .lines()
             .partition(|line| line.trim_start().starts_with('>'));

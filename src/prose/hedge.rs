@@ -45,7 +45,7 @@ pub(super) fn has_hedge(text: &str, kinds: &[Hedge]) -> bool {
     kinds.iter().any(|kind| kind.words().is_match(text))
 }
 
-/// Where each hedge of these kinds begins, in no order.
+/// Returns the byte offset of each hedge of these kinds, in no particular order.
 pub(super) fn hedge_positions(text: &str, kinds: &[Hedge]) -> impl Iterator<Item = usize> {
     kinds
         .iter()

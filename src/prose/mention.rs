@@ -3,14 +3,14 @@
 use super::Prose;
 use crate::text::{regex, without_inline_code};
 
-/// The logins, without their `@`.
+/// Returns the logins that the text mentions, without their `@`.
 pub(super) fn mentioned(text: &str) -> impl Iterator<Item = &str> {
     regex!(r"\B@[\w-]+")
         .find_iter(text)
         .map(|found| &found.as_str()[1..])
 }
 
-/// `None` if the text names no one.
+/// Whether the text mentions the login. Returns `None` if it mentions no one.
 pub(super) fn is_addressed_to(text: &str, login: &str) -> Option<bool> {
     mentioned(text).next()?;
     Some(mentioned(text).any(|it| it.eq_ignore_ascii_case(login)))
@@ -21,7 +21,7 @@ impl Prose<'_> {
         mentioned(self.text())
     }
 
-    /// `None` if it names no one.
+    /// Whether the comment mentions the login. Returns `None` if it mentions no one.
     pub fn is_addressed_to(&self, login: &str) -> Option<bool> {
         is_addressed_to(self.text(), login)
     }

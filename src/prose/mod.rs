@@ -1,10 +1,10 @@
-//! What a comment says. No other module matches conversation, but for routing, which has a
-//! specification of its own.
+//! What a comment says. No other module matches patterns against conversation, except routing,
+//! which has a specification of its own.
 //!
-//! [`Prose`] cleans a comment once, and each file here adds the answer to one question about it. A
-//! formula counts as a fact. Every other cue is a hint: it may hold a step back or pre-fill a
-//! reversible one, and never clears an objection. `examples.txt` has the examples, and its snapshot
-//! shows all that a changed pattern changes.
+//! [`Prose`] cleans a comment once, and each file here adds the answer, or *cue*, to one question
+//! about it. A formula (see `formula.rs`) counts as a fact. Every other cue is a hint: it may hold
+//! a step back or pre-fill a reversible one, and never clears an objection. `examples.txt` has the
+//! examples, and its snapshot shows every effect of a changed pattern.
 
 mod assent;
 mod bot_finding;
@@ -38,16 +38,16 @@ pub use waiting::{Wait, release_named_in};
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use crate::text::{edited, regex, sentences, without_comments, without_quotes};
+use crate::text::{edited, sentences, without_comments, without_details, without_quotes};
 
-/// Only so many bytes on either side of a keyword are read, which keeps the cost linear.
+/// Only this many bytes on either side of a keyword are read, which keeps the cost linear.
 const CLAUSE: usize = 240;
 
-/// A comment or a description. It is cleaned when the first question needs that.
+/// A comment or a description. Its text is cleaned on first use.
 pub struct Prose<'a> {
     body: &'a str,
     text: OnceCell<Cow<'a, str>>,
-    /// The severity of its opening tag, which several rules ask for.
+    /// The severity of the comment's opening tag. It is cached because several rules ask for it.
     severity: OnceCell<Option<Severity>>,
 }
 
@@ -65,9 +65,7 @@ impl<'a> Prose<'a> {
     pub fn text(&self) -> &str {
         self.text.get_or_init(|| {
             let visible = edited(without_quotes(self.body), without_comments);
-            edited(visible, |it| {
-                regex!(r"(?s)<details.*</details>").replace_all(it, "")
-            })
+            edited(visible, without_details)
         })
     }
 

@@ -7,7 +7,7 @@ use crate::text::regex;
 pub enum LabelMeaning {
     /// The project has taken the issue on.
     Accepted,
-    /// Its cause, or what holds up its fix, is known.
+    /// The issue's cause, or what holds up its fix, is known.
     Diagnosed,
     Idea,
     Tracking,

@@ -4,7 +4,7 @@ use super::hedge::{Hedge, has_hedge};
 use super::{Prose, is_question};
 use crate::text::regex;
 
-/// The first that fits a sentence is its kind.
+/// A kind of promise. A sentence that fits several kinds gets the first.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Promise {
     /// "I'll do that in a follow-up."
@@ -18,7 +18,7 @@ pub enum Promise {
 }
 
 impl Promise {
-    /// The kinds by which the writer keeps the next move.
+    /// The kinds of promise that leave the next move with the writer.
     pub const OF_WORK: &[Self] = &[Self::Change, Self::Attention];
 
     pub(super) fn of(sentence: &str) -> Option<Self> {
@@ -85,7 +85,7 @@ impl Prose<'_> {
             && self.promise(&[Promise::CloseOnSilence]).is_some()
     }
 
-    /// It asks, promises or passes the matter on, so it is no answer yet.
+    /// Whether the comment asks, promises or passes the matter on, and so is not yet an answer.
     pub fn is_open_ended(&self) -> bool {
         let undecided = regex!(concat!(
             r"(?i)\b(i|we)('ll| will| should| could| need)\b",

@@ -6,7 +6,7 @@ use super::{Promise, Prose, is_question};
 use crate::text::regex;
 
 impl Prose<'_> {
-    /// It reports that a change was made. A promise is no report.
+    /// Whether the reply reports that a change was made. A promise to make it does not count.
     pub fn says_done(&self) -> bool {
         let made = regex!(
             r"(?ix) (^|[,;:]\s+|\s-+\s) [[:punct:][:space:]]* ((ok|okay|yes|yep|yeah|sure|thanks
@@ -29,7 +29,7 @@ impl Prose<'_> {
         self.sentences().any(is_report) && !self.refuses()
     }
 
-    /// It agrees to make the change, or has made it.
+    /// Whether the writer agrees to make the change, or has made it.
     pub fn takes_it_on(&self) -> bool {
         let agrees = self.admits_the_point()
             || regex!(r"(?i)^\W*((ok|okay|yes|yep|thanks|oops)\W+)*agreed\b").is_match(self.text());
@@ -41,7 +41,7 @@ impl Prose<'_> {
         concedes(self.text()) || self.promise(&[Promise::Change]).is_some()
     }
 
-    /// It says outright that the writer is against it.
+    /// Whether the writer says outright that they are against the request.
     pub fn objects(&self) -> bool {
         regex!(
             r"(?ix) \b( disagree | (don't|do\ not)\ agree | (i'd|i\ would)\ rather\ not | nack
@@ -67,7 +67,7 @@ impl Prose<'_> {
             || self.promise(&[Promise::FollowUp]).is_some()
     }
 
-    /// It refuses the request, or disputes it.
+    /// Whether the reply refuses or disputes the request.
     pub fn declines(&self) -> bool {
         let dispute = regex!(
             r"(?ix) ^[[:punct:][:space:]]*(no|nope|nah|not\ (really|exactly|quite
@@ -81,7 +81,7 @@ impl Prose<'_> {
         self.refuses() || (dispute.is_match(self.text()) && !self.admits_the_point())
     }
 
-    /// The writer takes their own earlier remark back.
+    /// Whether the writer takes back their own earlier remark.
     pub fn takes_it_back(&self) -> bool {
         regex!(concat!(
             r"(?i)\b(never ?mind|nvm|ignore (me|this|that|my comment)|disregard|i was wrong",
@@ -90,7 +90,7 @@ impl Prose<'_> {
         .is_match(self.text())
     }
 
-    /// It asks that the pull request not be merged yet.
+    /// Whether the comment asks that the pull request not be merged yet.
     pub fn says_stop(&self) -> bool {
         regex!(
             r"(?ix) \b(do\ not|don't|not\ to|shouldn't|should\ not)\ (be\ )?(merge|land)

@@ -6,7 +6,7 @@ use super::mention::{is_addressed_to, mentioned};
 use super::{Prose, is_question};
 use crate::text::{regex, sentences, without_inline_code};
 
-/// The first that fits a sentence is its kind.
+/// A kind of request. A sentence that fits several kinds gets the first.
 #[derive(Clone, Copy, Debug, PartialEq, strum::EnumIter)]
 pub enum Ask {
     /// "Any updates?", "Please merge."
@@ -87,7 +87,7 @@ fn suggests(sentence: &str) -> bool {
         | ^(the\ )?same(\ (here|as\ above|below|thing|comment|issue)\b|[.!]?$|\ ?[-,:])
         | ^(and\ )?here(\ too)?[.!]?$ | \bas\ above[.!]?$"
     );
-    // Advice is advice only when it is not itself in question.
+    // These phrases count as advice only in a sentence that is not a question.
     let advises = regex!(
         r"(?ix) \bshould\ (probably\ |really\ |also\ |just\ |not\ )*(be|use|have|say|go|add|mention
         |move|update|rename|remove|call|return|read|handle|check|validate|support|cover)\b
@@ -123,7 +123,8 @@ fn speaks_to_the_reader(sentence: &str) -> bool {
 impl Prose<'_> {
     /// The first sentence that is a request of one of these kinds.
     pub fn request(&self, kinds: &[Ask]) -> Option<&str> {
-        // Most sentences fit none of these kinds, and need not be tried for the others.
+        // Most sentences fit none of the wanted kinds, so they are dropped before the other kinds
+        // are tried.
         self.sentences()
             .filter(|it| kinds.iter().any(|kind| kind.fits(it)))
             .find(|it| Ask::of(it).is_some_and(|kind| kinds.contains(&kind)))
@@ -133,15 +134,15 @@ impl Prose<'_> {
         self.text().contains(['?', '？'])
     }
 
-    /// It asks, requests or warns.
+    /// Whether the comment asks a question, makes a request or warns of a close.
     pub fn expects_an_answer(&self) -> bool {
         self.has_question()
             || self.request(&[Ask::Information, Ask::Demand]).is_some()
             || self.announces_a_close()
     }
 
-    /// The first sentence that a pull request's author owes an answer to. A line that names
-    /// somebody else is for them.
+    /// Returns the first sentence that a pull request's author owes an answer to. A line that
+    /// mentions only other people is meant for them, and is skipped.
     pub fn request_to_author(&self, author: &str) -> Option<&str> {
         let needs_answer = |sentence: &&str| match Ask::of(sentence) {
             Some(Ask::News) => false,
@@ -155,8 +156,8 @@ impl Prose<'_> {
         lines.flat_map(sentences).find(needs_answer)
     }
 
-    /// The first sentence that asks an issue's reporter about the report. Maintainers also think
-    /// aloud, and invite work.
+    /// Returns the first sentence that asks an issue's reporter about the report. Sentences in
+    /// which a maintainer thinks aloud or invites a contribution do not count.
     pub fn request_to_reporter(&self) -> Option<&str> {
         let aside = regex!(
             r"(?ix) \b(we|i|us|anyone|someone|anybody|thoughts|maybe|perhaps|why\ not|(what
@@ -175,7 +176,8 @@ impl Prose<'_> {
         })
     }
 
-    /// It plainly wants something from its reader. A question mark alone may be thinking aloud.
+    /// Whether the comment plainly wants information from its reader. A question mark is not
+    /// enough, since the writer may be thinking aloud.
     pub fn asks_for_information(&self) -> bool {
         let is_open =
             |sentence| regex!(r"(?i)^(@\S+\s+)?(which|what|when|where|how)\b").is_match(sentence);
@@ -193,7 +195,7 @@ impl Prose<'_> {
         question.filter(|_| mentioned(self.text()).next().is_none())
     }
 
-    /// It holds nothing but the text that should stand in the code's place.
+    /// Whether the comment holds nothing but the text that should replace the code.
     pub fn is_replacement(&self) -> bool {
         regex!(concat!(
             r#"^(`+[^`\n]+`+|"[^"\n]+"|'[^'\n]+'|\*[\w-]+|[\w-]+\*|[a-z]+(_[a-z0-9]+)+"#,

@@ -1,4 +1,4 @@
-//! What a comment touches on, whatever it says of it.
+//! Which topics a comment touches on, regardless of what it says about them.
 
 use std::collections::BTreeSet;
 
@@ -17,9 +17,9 @@ pub enum Topic {
     Merging,
     Inactivity,
     PlanningFiles,
-    /// What a bug report needs.
+    /// The comment names something that a bug report needs, such as a version or a log.
     Reproduction,
-    /// Where questions belong.
+    /// The comment speaks of questions, or of where to ask them.
     Support,
     Proposals,
 }
@@ -54,7 +54,7 @@ impl Prose<'_> {
     }
 }
 
-/// The text's uncommon words. Each is cut to its first letters, so that "flags" meets "flag".
+/// Returns the text's uncommon words, each cut to a stem so that "flags" matches "flag".
 pub fn telling_words(text: &str) -> BTreeSet<String> {
     let common = regex!(concat!(
         r"^(th(is|at|ese|ose|ere|ey|em|eir|en|an)|wh(at|en|ich|ere|y)|with(out)?|from",

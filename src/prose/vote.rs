@@ -1,5 +1,7 @@
 //! A reviewer's verdict in words, such as `ACK 1a2b3c4` and `LGTM`.
 
+use std::cell::LazyCell;
+
 use super::hedge::{Hedge, has_hedge};
 use super::{Prose, around};
 use crate::text::regex;
@@ -33,12 +35,12 @@ impl Prose<'_> {
         if !regex!(r"(?i)ack\b|lgtm|\br[+-]").is_match(self.body) {
             return None;
         }
-        let is_formula = self.is_formula();
+        let is_formula = &LazyCell::new(|| self.is_formula());
         let keywords = regex!(r"(?i)\b(?:re-?)?(?:(?:ut|t|cr)?ack|nack|lgtm)\b|\br[+-]");
         let all = self.sentences().flat_map(|sentence| {
             keywords.find_iter(sentence).filter_map(move |found| {
                 let (before, after) = around(sentence, found);
-                WrittenVote::at(before, found.as_str(), after, is_formula)
+                WrittenVote::at(before, found.as_str(), after, || **is_formula)
             })
         });
         all.min_by_key(|vote| match vote.kind {
@@ -52,7 +54,7 @@ impl Prose<'_> {
 impl WrittenVote {
     /// A keyword is a verdict only where it opens a clause: "needs an ACK" and "your ACK" merely
     /// speak of one.
-    fn at(before: &str, keyword: &str, after: &str, is_formula: bool) -> Option<Self> {
+    fn at(before: &str, keyword: &str, after: &str, is_formula: impl Fn() -> bool) -> Option<Self> {
         let opening = regex!(
             r"(?ix) (?:^[\s*_>\#-]*|[,;:]\s+|\s[-–—]+\s) /?
             ((?:(?:(?:un|lightly\s)?tested|code|review|cr|light|full|weak|strong|overall|otherwise
@@ -78,19 +80,21 @@ impl WrittenVote {
             return None;
         }
         let is_of_the_idea = regex!(r"(concept|approach|idea)[\s-]*$").is_match(&qualifiers);
-        let is_conditional = has_hedge(after, &[Hedge::Condition, Hedge::Contrast])
-            || regex!(r"(?i)\b(after|mod)\b").is_match(after)
-            || qualifiers.contains("otherwise");
+        let is_conditional = || {
+            has_hedge(after, &[Hedge::Condition, Hedge::Contrast])
+                || regex!(r"(?i)\b(after|mod)\b").is_match(after)
+                || qualifiers.contains("otherwise")
+        };
         let kind = if keyword == "r-" || after.trim_start().starts_with("cancel") {
             VoteKind::Withdrawal
         } else if keyword.ends_with("nack") {
             VoteKind::Objection
-        } else if is_of_the_idea || (sha.is_none() && is_conditional) {
+        } else if is_of_the_idea || (sha.is_none() && is_conditional()) {
             VoteKind::Sympathy
         } else if keyword == "ack"
             && qualifiers.is_empty()
             && sha.is_none()
-            && !(is_formula && is_in_capitals)
+            && !(is_in_capitals && is_formula())
         {
             // In small letters or among other words, "ack" may only say that a message has arrived.
             return None;

@@ -12,7 +12,8 @@ pub struct Wait<'t> {
 }
 
 impl Wait<'_> {
-    /// It says plainly that work waits, and names no date or record that could be looked up.
+    /// Whether the sentence says plainly that work waits, but names no date or record that could be
+    /// looked up.
     pub fn is_vague(&self) -> bool {
         let plain = regex!(concat!(
             r"(?i)\b(not (before|until)|on hold|blocked (by|on|until)|revisit",
@@ -25,7 +26,8 @@ impl Wait<'_> {
 
 impl Prose<'_> {
     pub fn waits(&self) -> Vec<Wait<'_>> {
-        // Each such sentence has one of these words, and looking for them costs far less.
+        // Every sentence about waiting has one of these words, and they are much cheaper to look
+        // for.
         let may_wait = regex!(concat!(
             r"(?i)\b(wait|blocked|depends|before|until|pending|hold|revisit|postpone",
             r"|defer|park|planned|scheduled|slated|after|once)",
@@ -45,7 +47,8 @@ impl Prose<'_> {
     }
 }
 
-/// What follows the words by which a sentence says that work waits.
+/// Returns the words that follow a phrase such as "blocked by", if the sentence says that work
+/// waits.
 fn awaited_in(sentence: &str) -> Option<&str> {
     let plain = regex!(
         r"(?ix) \b(?: wait(?:s|ing)?\ (?:for|on|until|till) | blocked\ (?:by|on|until)
@@ -55,7 +58,7 @@ fn awaited_in(sentence: &str) -> Option<&str> {
             | (?:planned|scheduled|slated)\ for ) \b"
     );
     let of_time = regex!(r"(?i)\b(?:after|once|until)\b");
-    // "It crashes after 2.0" reports, and plans nothing.
+    // A sentence such as "It crashes after 2.0" reports a fault, and plans nothing.
     let reports = regex!(concat!(
         r"(?i)\b(since|broke\w*|breaks?|crash\w*|fail\w*|errors?|upgrad\w+|updat\w+|was",
         r"|were|did|started|stopped|introduced|regress\w*)\b",
@@ -73,7 +76,7 @@ fn awaited_in(sentence: &str) -> Option<&str> {
         found => found,
     };
     let rest = &sentence[cue.filter(|_| !is_question(sentence))?.end()..];
-    // What it waits for is named at once, not somewhere in a long sentence.
+    // Only the next few words count, since a sentence names what it waits for right away.
     Some(&rest[..rest.floor_char_boundary(48)])
 }
 

@@ -1,15 +1,15 @@
-//! A reporter's word that their issue is solved or can be closed. Any doubt about what is meant is
-//! an abstention.
+//! Whether a reporter says that their issue is solved or can be closed. If there is any doubt about
+//! what is meant, the cue abstains.
 
 use super::Prose;
 use super::hedge::{Hedge, has_hedge};
 use crate::text::{regex, without_inline_code};
 
-/// A longer comment has more to say than that.
+/// A comment with more bytes than this is taken to say more than that the issue is solved.
 const LONGEST: usize = 700;
 
-/// Each is a whole clause, so that "you can close it with Esc" and "not sure this can be closed"
-/// are none.
+/// Whether the clause withdraws the issue. The pattern must match the whole clause, so that "you
+/// can close it with Esc" and "not sure this can be closed" do not count.
 fn withdraws(clause: &str) -> bool {
     regex!(
         r"(?x) ^ ((so|and|then|ok|okay|yes|yep|anyway|therefore|thus|hence|update|edit|i\ think
@@ -38,9 +38,10 @@ fn withdraws(clause: &str) -> bool {
     .is_match(clause)
 }
 
-/// A condition, a contrast, a wish to keep it open, or a tone that says the opposite.
+/// Whether the text has a condition, a contrast, a wish to keep the issue open, or a tone that says
+/// the opposite.
 fn has_reservation(text: &str) -> bool {
-    // Here "another" names no second fault, and "right" is no sneer.
+    // In these phrases, "another" does not name a second fault, and "right" is not sarcastic.
     let harmless = regex!(concat!(
         r"\b(another|a different) (way|approach|route|direction|solution|library",
         r"|tool)\b|(\b(is|are|was|were)|'re) right\b",
@@ -68,7 +69,7 @@ fn has_reservation(text: &str) -> bool {
     ) || other_meaning.is_match(&text)
 }
 
-/// In lower case, and without what the writer only cites.
+/// Returns the text in lower case, without what the writer only quotes or has struck out.
 fn spoken(text: &str) -> String {
     let own = regex!(r#""[^"]*"|“[^”]*”|~~.*?~~"#).replace_all(text, " quoted ");
     without_inline_code(&own)
@@ -79,7 +80,8 @@ fn spoken(text: &str) -> String {
 impl Prose<'_> {
     /// The sentence which says that the issue is solved or can be closed.
     pub fn withdrawal(&self) -> Option<&str> {
-        // Each clause that withdraws has one of these, and looking for them costs far less.
+        // Every clause that withdraws has one of these words, and they are much cheaper to look
+        // for.
         if !regex!(r"(?i)clos|never|nvm|solved|fixed|work|reproduce|longer").is_match(self.body)
             || self.text().len() > LONGEST
             || has_reservation(spoken(self.text()).trim())

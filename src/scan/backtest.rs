@@ -16,7 +16,7 @@ use crate::learn::{Roles, by_convention};
 use crate::prose::Prose;
 use crate::status::{Maintainers, Statuses, issue, statements};
 
-/// Apart from the labels of issues, which are learned differently.
+/// Labels of pull requests are scored apart from those of issues, which are learned differently.
 const PULL_LABELS: &str = "pull-labels";
 const DUPLICATE: &str = "duplicate";
 const STALE: &str = "stale";
@@ -36,7 +36,7 @@ fn kind_of(offered: &Offered) -> &str {
 
 #[derive(Default)]
 pub struct Score {
-    /// Right, of those made.
+    /// How many of the recommendations that were made were right.
     pub precision: Tally,
     pub accepted: Tally,
 }
@@ -44,20 +44,20 @@ pub struct Score {
 #[derive(Default)]
 pub struct Backtest {
     pub replayed: usize,
-    /// By kind and confidence.
+    /// The scores for each kind and confidence.
     pub scores: BTreeMap<(String, Reverse<Confidence>), Score>,
-    /// By kind: the cases whose outcome is known, of which coverage is a share.
+    /// For each kind, the number of cases whose outcome is known. Coverage is a share of this.
     pub cases: BTreeMap<String, usize>,
-    /// Originals that a maintainer named, and that were among the five similar issues.
+    /// How often the original that a maintainer named was among the five similar issues.
     pub originals_shown: Tally,
-    /// Issues that a merged pull request says it fixes, and had it among their five with that
-    /// mention hidden.
+    /// How often the merged pull request that says it fixes an issue was among the issue's five
+    /// candidates, with that mention hidden.
     pub fixes_shown: Tally,
     pub pulls: PullBacktest,
 }
 
 impl Backtest {
-    /// `insights` are those of a replay.
+    /// `insights` must come from a replay, in which each issue is judged as if it had just come in.
     pub fn of<'a>(
         snapshot: &Snapshot,
         insights: &Insights,
@@ -100,8 +100,8 @@ impl Backtest {
         backtest
     }
 
-    /// One case, with the confidence of its recommendation and whether that was right, unless it
-    /// abstained.
+    /// Counts one case. `verdict` has the recommendation's confidence and whether it was right, or
+    /// is `None` if the rules abstained.
     fn note(&mut self, kind: impl ToString, verdict: Option<(Confidence, bool)>) {
         *self.cases.entry(kind.to_string()).or_default() += 1;
         if let Some((confidence, is_right)) = verdict {
@@ -179,7 +179,7 @@ impl Backtest {
         }
     }
 
-    /// Only an issue with a known fix tells whether the lead pointed to it.
+    /// Scores the lead to an issue's fix. Only an issue whose fix is known can be scored.
     fn fix(&mut self, issue: &Ticket, insight: &Insight, leads: &Leads, snapshot: &Snapshot) {
         let pulls = &snapshot.merges.pulls;
         if !pulls
@@ -199,8 +199,8 @@ impl Backtest {
         );
     }
 
-    /// Closing on the reporter's word was right if the issue was closed, and they had no more to
-    /// say than thanks.
+    /// Scores a close of an issue that its reporter withdrew. It was right if the issue was closed,
+    /// and the reporter said no more than thanks afterwards.
     fn withdrawal(&mut self, issue: &Ticket) {
         let mut own = issue
             .comments
@@ -212,8 +212,8 @@ impl Backtest {
         }
     }
 
-    /// Closing a silent issue was right if its reporter never came back; removing a label, if a
-    /// maintainer did so too.
+    /// Scores the steps of a waiting issue. A close for silence was right if the reporter never
+    /// came back, and removing the needs-info label was right if a maintainer did so too.
     fn silences(&mut self, issue: &Ticket, statuses: &Statuses) {
         let snapshot = statuses.snapshot;
         let settings = &snapshot.settings.issues;

@@ -10,15 +10,15 @@ use crate::prose::{Ask, Prose};
 use crate::status::Statuses;
 use crate::text::short_digest;
 
-/// Each with its place, if it has one.
+/// Returns the requests in a review's body, each with its `path:line` if it has one.
 fn requests_in(review: &Review, ticket: &Ticket) -> Vec<(Option<String>, String)> {
     let prose = Prose::of(&review.body);
     if review.author.is_bot() {
         let listed = prose.listed_findings().into_iter();
         return listed.map(|it| (Some(it.place), it.text)).collect();
     }
-    // A person's review is answered by the author's next word. A bot's findings are many, and are
-    // answered one by one.
+    // The author's next comment answers a person's review. That does not hold for a bot's findings,
+    // which are many and are answered one by one.
     let mut later = ticket
         .comments
         .iter()
@@ -64,7 +64,8 @@ fn of_pull(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Vec<Item> {
         };
         for (place, body) in requests_in(review, ticket) {
             let by = review.author.name();
-            // A bot repeats its findings at every push, with other line numbers.
+            // The key leaves out line numbers, because a bot repeats its findings at every push
+            // with new ones.
             let path = place
                 .as_deref()
                 .and_then(|it| it.rsplit_once(':'))

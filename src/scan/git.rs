@@ -81,7 +81,8 @@ fn of_branch(
     rules: &BranchRules,
 ) -> Option<Finding> {
     let holder = checkout.worktree_of(name);
-    // A branch in a worktree is part of that worktree's row, unless only the entry is left.
+    // A branch in a worktree is part of that worktree's row, unless the folder is gone and only
+    // git's entry for it is left.
     if holder.is_some_and(|worktree| !worktree.missing || worktree.locked) {
         return None;
     }

@@ -1,4 +1,4 @@
-//! Snapshot to items. Every rule here is pure: time is part of the snapshot.
+//! Turns a snapshot into items. Every rule here is pure: time is part of the snapshot.
 
 pub mod backtest;
 mod feedback;
@@ -32,7 +32,8 @@ use crate::status::{Statuses, Wanted};
 
 type Scanner = fn(&Statuses) -> Vec<Item>;
 
-/// Every scanner, with the scopes that run it. The longest that takes only one core comes first.
+/// Every scanner, with the scopes that run it. The slowest of the scanners that use only one core
+/// is listed first, so that it starts first.
 const SCANNERS: &[(&[Scope], Scanner)] = &[
     (&[Scope::Threads, Scope::Github], threads::scan),
     (&[Scope::Threads], feedback::scan),
@@ -61,13 +62,14 @@ fn routes(statuses: &Statuses) -> Vec<Item> {
     routing::scan(statuses)
 }
 
-/// Most pressing first within each pane.
+/// Returns the items of these scopes, with the most pressing first within each pane.
 pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
     let statuses = Statuses::of(snapshot);
     finish(findings(&statuses, scopes), &statuses)
 }
 
-/// For a person, to whom the routes of a repository that does not use them would mean nothing.
+/// Like [`scan`], but for a person to read. It leaves out routes if the repository does not use
+/// routing, since they would mean nothing there.
 pub fn for_reading(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
     let mut statuses = Statuses::of(snapshot);
     statuses.wanted.unused_routes = false;
@@ -82,10 +84,10 @@ pub type Scan = fn(&Snapshot, &[Scope]) -> Vec<Item>;
 pub enum Renewal {
     #[default]
     Everything,
-    /// These issues, the threads of these pull requests, and all that is neither an issue nor a
-    /// thread.
+    /// The scan covers these issues, the threads of these pull requests, and everything that is
+    /// neither an issue nor a thread.
     AllButDormant(BTreeSet<u64>),
-    /// Only the Issues scope of these, as a first answer while a sync goes on.
+    /// The scan covers only these issues, to give a first answer while a sync goes on.
     OnlyIssues(BTreeSet<u64>),
 }
 
@@ -108,8 +110,8 @@ impl Renewal {
     }
 }
 
-/// What `scan` gives, less what would only repeat a row's status, and the rows that only the
-/// console has a use for.
+/// Returns the console's items. Compared with [`scan`], it leaves out those that would only repeat
+/// a row's status, and adds the rows that only the console uses.
 ///
 /// `decided` are the issues on which the operator has a decision, and `is_approved` tells by an
 /// item's id whether they have approved something for it.
@@ -134,9 +136,17 @@ pub fn for_console(
         Renewal::OnlyIssues(_) => vec![Scope::Issues],
         _ => Scope::all(),
     };
-    let mut items = findings(&statuses, &scopes);
-    items.extend(issues::closed::to_be_found(&statuses));
-    if scopes.contains(&Scope::Pulls) {
+    let has_pulls = scopes.contains(&Scope::Pulls);
+    let rows_to_read = || {
+        let mut rows = Vec::from_iter(issues::closed::searchable_rows(&statuses));
+        if has_pulls {
+            rows.extend(threads::resolved(&statuses));
+        }
+        rows
+    };
+    let (mut items, to_read) = rayon::join(|| findings(&statuses, &scopes), rows_to_read);
+    items.extend(to_read);
+    if has_pulls {
         add_rows_of_pulls(&mut items, &statuses, &is_approved);
     }
     items.retain(|item| renewal.covers(&item.subject.target) && is_of_use(item));
@@ -149,9 +159,8 @@ fn add_rows_of_pulls(
     is_approved: impl Fn(&str) -> bool,
 ) {
     let snapshot = statuses.snapshot;
-    items.extend(threads::resolved(statuses));
-    // A pull request's status says all that these do. They stay only to hold what was chosen or
-    // staged on them.
+    // A pull request's status already says all that its `Pr` items do. One stays only if it has an
+    // action, or something was chosen or staged on it.
     items.retain(|item| {
         item.kind != Kind::Pr
             || !item.action.is_keep()
@@ -167,7 +176,8 @@ fn add_rows_of_pulls(
 
 fn findings(statuses: &Statuses, scopes: &[Scope]) -> Vec<Item> {
     let snapshot = statuses.snapshot;
-    // On the pool, since every thread that runs a pattern keeps a cache of its own for it.
+    // The scanners run on the shared pool, since every thread that runs a pattern keeps a cache of
+    // its own for it.
     let is_wanted = |of: &[Scope]| of.iter().any(|scope| scopes.contains(scope));
     let mut scanners = Vec::from_iter(
         SCANNERS
@@ -175,7 +185,8 @@ fn findings(statuses: &Statuses, scopes: &[Scope]) -> Vec<Item> {
             .filter(|(of, _)| is_wanted(of))
             .map(|(_, scan)| *scan),
     );
-    // Tidy finds the status of what is stale, where the scope that has every status is left out.
+    // Tidy needs the statuses of stale issues and pull requests. They get scanners of their own
+    // when the scope that lists every status is left out.
     if is_wanted(&[Scope::Backlog, Scope::Specs]) && !is_wanted(&[Scope::Issues]) {
         scanners.push(issues::stale);
     }
@@ -212,7 +223,8 @@ fn finish(mut items: Vec<Item>, statuses: &Statuses) -> Vec<Item> {
     items
 }
 
-/// Threads go as they are read: by pull request, the checked-out one first, then by file and line.
+/// Sorts the items by pane and then by urgency. Threads are in reading order instead: by pull
+/// request, the checked-out one first, then by file and line.
 fn sort(items: &mut [Item], snapshot: &Snapshot) {
     items.par_sort_by_cached_key(|item| {
         let target = &item.subject.target;

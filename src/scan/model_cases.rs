@@ -22,7 +22,7 @@ pub enum ModelTask {
 }
 
 pub enum PastQuestion<'a> {
-    /// Which of the labels did it get?
+    /// The model is asked which of the labels the issue was given.
     Type {
         issue: &'a Ticket,
         labels: Vec<&'a str>,
@@ -32,7 +32,8 @@ pub enum PastQuestion<'a> {
         question: OverlapQuestion,
         was_duplicate: bool,
     },
-    /// With only its first comment. Was it a request that is acted on?
+    /// The model sees only the thread's first comment, and is scored on whether the request was
+    /// acted on.
     Thread {
         pull: &'a Ticket,
         thread: Thread,
@@ -56,7 +57,7 @@ impl PastCase<'_> {
     }
 }
 
-/// At most so many for each task, newest first. `insights` are those of a replay.
+/// Returns at most `most` cases for each task, newest first. `insights` must come from a replay.
 pub fn sample<'a>(snapshot: &'a Snapshot, insights: &Insights, most: usize) -> Vec<PastCase<'a>> {
     let statuses = Statuses::of(snapshot);
     let mut issues = in_time_order(snapshot);
@@ -68,7 +69,8 @@ pub fn sample<'a>(snapshot: &'a Snapshot, insights: &Insights, most: usize) -> V
     cases
 }
 
-/// Yes and no in turn while both last, so that always saying one of them scores poorly.
+/// Takes cases with the answers yes and no in turn while both last, so that always giving the same
+/// answer scores poorly.
 fn balanced<'a>(cases: Vec<(bool, PastCase<'a>)>, most: usize) -> Vec<PastCase<'a>> {
     let mut seen = [0, 0];
     let mut ranked = Vec::new();
@@ -114,8 +116,8 @@ fn types<'a>(
     issues.iter().filter_map(case).take(most).collect()
 }
 
-/// An issue with the original that a maintainer named, or a closed one that was no duplicate with
-/// the one most like it.
+/// Pairs a duplicate with the original that a maintainer named, and a completed issue that was not
+/// a duplicate with the issue most like it.
 fn overlaps<'a>(
     issues: &[&Ticket],
     insights: &Insights,

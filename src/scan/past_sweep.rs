@@ -1,5 +1,5 @@
-//! The backlog as it stood on a past day, and what became of each issue: a test of closes against
-//! the tracker's own history.
+//! Rebuilds the backlog as it stood on a past day, and finds what became of each issue, so that
+//! proposed closes can be tested against the tracker's own history.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -9,21 +9,21 @@ use jiff::{SignedDuration, Timestamp};
 use crate::domain::snapshot::{Insight, Insights, Merges, Snapshot};
 use crate::domain::ticket::{EventKind, State, Ticket};
 
-/// An issue's fate is judged over this time after the day.
+/// An issue's fate is judged over this long a time after the chosen day.
 pub const HORIZON: SignedDuration = SignedDuration::from_hours(730 * 24);
-/// What is said this shortly before a close is part of the close.
+/// A comment that comes within this time before a close counts as part of the close.
 const CLOSING_TALK: SignedDuration = SignedDuration::from_hours(3 * 24);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fate {
     /// Someone other than its reporter closed it, with nothing new said or merged.
     Swept,
-    /// A later change fixed it, or it stayed open and people wrote on.
+    /// A later change fixed it, or it stayed open and people kept writing on it.
     Alive,
 }
 
-/// `None` if the issue was not open on that day, or its history says neither. `fixed_later` are
-/// those that a change names.
+/// Returns what became of the issue after `day`, or `None` if it was not open then or its history
+/// fits neither fate. `fixed_later` are the issues that a later change names.
 pub fn fate(issue: &Ticket, day: Timestamp, fixed_later: &BTreeSet<u64>) -> Option<Fate> {
     let closed_at = issue.closed_at().unwrap_or(Timestamp::MAX);
     if issue.created_at >= day || closed_at < day {
@@ -45,8 +45,8 @@ pub fn fate(issue: &Ticket, day: Timestamp, fixed_later: &BTreeSet<u64>) -> Opti
     (eve > day && !is_own_close && said.all(|it| it.created_at >= eve)).then_some(Fate::Swept)
 }
 
-/// What was known on that day. Texts stay as they were last edited, and pull requests that were
-/// open are left out.
+/// Returns a snapshot of what was known on `day`. Texts stay as they were last edited, and pull
+/// requests that were open are left out.
 pub fn snapshot_on(day: Timestamp, snapshot: &Snapshot, replayed: &Insights) -> Snapshot {
     let as_it_was = |issue: &Ticket| {
         let mut past = issue.as_of(day);

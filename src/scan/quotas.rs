@@ -1,4 +1,5 @@
-//! Leads, and whatever is not news, come a few at a sitting, so that the queue can reach zero.
+//! Limits how many leads, and rows that are not news, a sitting shows, so that the queue can reach
+//! zero.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
@@ -29,8 +30,8 @@ fn is_viewers(item: &Item, snapshot: &Snapshot) -> bool {
         || (item.pane == Pane::Threads && ticket.is_some_and(|it| it.author.is_viewer))
 }
 
-/// News, a model's steps, dependency updates, the operator's promises, what is checked out, and the
-/// rows of a convention are listed however many they are.
+/// Whether the item is exempt from quotas. That holds for news, a model's steps, dependency
+/// updates, the operator's promises, what is checked out, and the rows of a convention.
 fn is_always_listed(item: &Item, snapshot: &Snapshot) -> bool {
     let is_rationed = matches!(
         item.kind,
@@ -38,7 +39,8 @@ fn is_always_listed(item: &Item, snapshot: &Snapshot) -> bool {
     );
     let is_promise = item.issue_status().is_some_and(|it| it.is_promised)
         || item.pull_status().is_some_and(|it| it.promise.is_some());
-    // What is new in another's thread is unseen on the row of its pull request.
+    // Only the operator's own threads are exempt for being new. News in anyone else's thread shows
+    // as unseen on the row of its pull request.
     let is_new_thread =
         item.pane == Pane::Threads && item.active_at > Some(snapshot.sitting.news_since());
     item.unseen.is_some()
@@ -49,14 +51,15 @@ fn is_always_listed(item: &Item, snapshot: &Snapshot) -> bool {
         || ((is_promise || is_new_thread) && is_viewers(item, snapshot))
 }
 
-/// The most pressing comes first, then what has a step, and then the most lately active.
+/// Ranks an item by its urgency, then by whether it has a step, and then by how recently it was
+/// active. A higher number comes first.
 fn priority(item: &Item, snapshot: &Snapshot) -> i64 {
     let rank = 2 * item.urgency as i64 + i64::from(!item.action.is_keep());
     100_000 * rank - item.active_at.map_or(0, |at| snapshot.days_since(at))
 }
 
-/// Makes candidates of the rows that are not always listed.
-pub fn enter_the_rest(items: &mut [Item], snapshot: &Snapshot) {
+/// Makes each row that is not always listed a candidate for a quota.
+pub fn mark_quota_candidates(items: &mut [Item], snapshot: &Snapshot) {
     let mut by_row = FxHashMap::<(Pane, u64, bool), Vec<&mut Item>>::default();
     for item in items
         .iter_mut()
@@ -114,10 +117,11 @@ pub fn decided_issues(saved: &HashMap<String, SavedDecision>, repo: &str) -> BTr
     BTreeSet::from_iter(saved.keys().filter_map(|id| issue_number(id, repo)))
 }
 
-/// Fills each quota with its best candidates and holds back the rest. Gives those that are shown,
-/// for the sitting's notes.
+/// Fills each quota with its best candidates and holds back the rest. Returns the ones that are
+/// shown, for the sitting's notes.
 ///
-/// What was served and decided in this sitting keeps its place, so deciding does not bring more.
+/// A row that was shown and decided in this sitting keeps its place, so that deciding does not
+/// bring more rows.
 pub fn take_quotas(
     items: &mut [Item],
     saved: &HashMap<String, SavedDecision>,
@@ -133,7 +137,7 @@ pub fn take_quotas(
     // A partial scan may lack the threads that were shown, so their places are not given away.
     served.retain(|(quota, number)| decided.contains(number) || quota.is_of_threads());
 
-    // The threads of one pull request come together, and each is a row.
+    // A pull request's threads are admitted together, but each takes up one row of the quota.
     let mut rows = FxHashMap::<(Quota, u64), (i64, usize)>::default();
     for item in items.iter().filter(|item| is_pending(item)) {
         if let Some((place, candidate)) = place(item).zip(item.candidate) {

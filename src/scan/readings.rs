@@ -1,4 +1,4 @@
-//! How a model's reading of an issue or a pull request joins the step that the rules give.
+//! Combines a model's reading of an issue or a pull request with the step that the rules give.
 
 use crate::domain::action::Action;
 use crate::domain::item::{Evidence, Finding, NextStep, Proposer, Urgency};
@@ -9,13 +9,13 @@ use crate::domain::ticket::{Permission, Ticket};
 
 /// Two steps agree if they have the same effect on the people in the conversation.
 #[derive(PartialEq)]
-enum Bearing {
+enum EffectOnPeople {
     Closes,
     Speaks,
     Neither,
 }
 
-impl Bearing {
+impl EffectOnPeople {
     fn of(action: &Action) -> Self {
         if action.ends_subject() {
             Self::Closes
@@ -27,7 +27,8 @@ impl Bearing {
     }
 }
 
-/// Who owes the next move. Facts say whether that is a pull request or its checks.
+/// Returns who owes the next move. A sure reading overrides the rules, except where they say that
+/// the wait is for a pull request or for checks, since that is a fact.
 pub fn turn(by_rules: Turn, ticket: &Ticket, snapshot: &Snapshot) -> Turn {
     let reading = snapshot.reading(&crate::domain::item::Target::of_ticket(ticket));
     match reading
@@ -39,8 +40,8 @@ pub fn turn(by_rules: Turn, ticket: &Ticket, snapshot: &Snapshot) -> Turn {
     }
 }
 
-/// Whether someone has done since what the step would do. A label or a request does not make a
-/// reading lapse.
+/// Whether someone has already done what the step would do. This needs checking because a new label
+/// or review request does not make a reading lapse.
 fn is_done(action: &Action, ticket: &Ticket) -> bool {
     match (action, &ticket.pull) {
         (Action::Label { add, .. }, _) => add.iter().all(|it| ticket.has_label(it)),
@@ -62,10 +63,10 @@ fn lack_of_rights(action: &Action, ticket: &Ticket, snapshot: &Snapshot) -> Opti
     }
 }
 
-/// The rules' finding, with the reading's step where they have none.
+/// Returns the rules' finding, with the reading's step if the rules have none.
 ///
-/// `is_fact` says that their step rests on facts, and `obstacle` names a fact that speaks against a
-/// step.
+/// `is_fact` says that the rules' step rests on facts. `obstacle` returns a fact that speaks
+/// against a step, if there is one.
 pub fn joined(
     finding: Finding,
     is_fact: bool,
@@ -106,7 +107,7 @@ pub fn joined(
             return finding.flag("nothing to do", urgency).by_model(true);
         }
         Advice::NothingToDo
-            if !of_rules.is_keep() && Bearing::of(&of_rules) != Bearing::Neither =>
+            if !of_rules.is_keep() && EffectOnPeople::of(&of_rules) != EffectOnPeople::Neither =>
         {
             return differ(finding);
         }
@@ -116,7 +117,7 @@ pub fn joined(
         let text = format!("Not pre-filled (the model's {}): {why}", action.summary());
         return finding.evidence([Evidence::new(text)]);
     }
-    let is_agreed = Bearing::of(&of_rules) == Bearing::of(&action);
+    let is_agreed = EffectOnPeople::of(&of_rules) == EffectOnPeople::of(&action);
     if of_rules.is_keep() && reading.is_sure() {
         finding.taken_from(reading, action).step(step)
     } else if stands || is_agreed {

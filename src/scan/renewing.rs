@@ -1,8 +1,8 @@
 //! Which issues and threads must be scanned again, given the scan that the console shows.
 //!
 //! Most issues of a large repository are *dormant*: folded away, with nothing to decide. So are the
-//! threads of a pull request on which nothing happens. Only such rows are ever kept, and only while
-//! nothing that they rest on has changed.
+//! threads of a pull request on which nothing happens. Only such rows are ever kept from one scan
+//! to the next, and only while nothing that they depend on has changed.
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
@@ -27,7 +27,7 @@ pub struct ShownScan {
     all_scanned_at: Timestamp,
 }
 
-/// A fingerprint of what the items of every issue and thread rest on.
+/// Returns a fingerprint of what the items of all issues and threads depend on.
 ///
 /// Every field is named, so a new one does not compile until it is placed here.
 fn premises(snapshot: &Snapshot) -> u64 {
@@ -55,10 +55,10 @@ fn premises(snapshot: &Snapshot) -> u64 {
         policies: _,
         readings: _,
         proposals: _,
-        // It stays as it was when the console opened.
+        // This does not change while the console is open.
         seen: _,
-        // Only the rows that are never kept rest on these: those of pull requests, of the clone and
-        // of conventions.
+        // Only the rows of pull requests, of the clone and of conventions depend on these, and
+        // those rows are never kept.
         opinions: _,
         head_sightings: _,
         superseded: _,
@@ -131,9 +131,11 @@ fn premises(snapshot: &Snapshot) -> u64 {
     ))
 }
 
-/// Those whose threads may be judged anew although they and the premises are the same.
+/// Returns the pull requests whose threads must be scanned again, even if neither they nor the
+/// premises have changed.
 ///
-/// One with planning files or a follow-up always is, since that rests on records and files too.
+/// One with planning files or a follow-up is always included, since its threads also depend on
+/// records and files.
 fn pulls_with_woken_threads(before: &Snapshot, now: &Snapshot) -> Vec<u64> {
     let rulings = |it: &Snapshot| format!("{:?}", it.policies);
     let has_new_rulings = rulings(before) != rulings(now);
@@ -169,7 +171,7 @@ fn is_of_awake_issue(item: &Item) -> bool {
     is_awake && matches!(item.subject.target, Target::Issue { .. })
 }
 
-/// The tickets that one snapshot has and the other has not, or has from another reading.
+/// Returns the tickets that are in only one of the snapshots, or that were read again in between.
 pub fn changed_tickets(before: &Snapshot, now: &Snapshot) -> BTreeSet<u64> {
     let is_same = |number: &u64| {
         let both = before.tickets.get(number).zip(now.tickets.get(number));
@@ -224,7 +226,7 @@ impl ShownScan {
         Renewal::AllButDormant(numbers)
     }
 
-    /// After a scan of at least all that is not dormant.
+    /// Records a finished scan, which must have covered at least everything that is not dormant.
     pub fn after(
         earlier: Option<&Self>,
         renewal: &Renewal,

@@ -5,8 +5,8 @@ use crate::domain::item::{Evidence, Finding, Kind, Urgency};
 use crate::domain::snapshot::Snapshot;
 use crate::domain::ticket::Ticket;
 
-/// For a ticket under a workflow that labels nothing itself and closes what a person has labelled:
-/// the close, once due.
+/// Proposes to close a ticket that a person has labelled stale, once the close is due. This applies
+/// only under a stale workflow that labels nothing itself.
 pub fn marked_by_hand(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
     let terms = snapshot.settings.stale_terms(ticket);
     if terms.exemption.is_some() {

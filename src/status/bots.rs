@@ -1,5 +1,5 @@
-//! User accounts that a program writes from, where the name does not tell: by the settings, or by
-//! how they write.
+//! Finds the user accounts that a program writes from, where the name does not show it. Such an
+//! account is listed in the settings, or recognised by how it writes.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,17 +11,18 @@ use crate::domain::snapshot::{Snapshot, Tally};
 use crate::domain::ticket::{Author, Ticket, is_named_like_a_bot};
 use crate::domain::ticket::{ChangeExtent, LineHistory};
 
-/// People repeat "ACK" and "thanks", so a shorter text says nothing.
+/// A shorter text is no sign of a bot, because people also repeat "ACK" and "thanks".
 const SHORTEST_TEXT: usize = 40;
-/// So many of a text's first words tell it from others.
+/// Texts are compared by this many of their first words.
 const OPENING_WORDS: usize = 10;
-/// An account is judged by so many comments, on the newest items.
+/// An account is judged by at most this many comments, from the newest tickets.
 const MOST_READ: usize = 300;
 const LEAST_ITEMS: usize = 10;
-/// An opening that one account has used on so many items is a formula.
+/// An opening that one account has used on this many tickets counts as a template.
 const LEAST_REPEATS: usize = 5;
 
-/// Without names and numbers, which a formula has in its blanks.
+/// Hashes the first words of a text, or returns `None` for a short text. Mentions and numbers are
+/// left out, because they are what a template fills in.
 fn opening(body: &str) -> Option<u64> {
     use std::hash::{Hash, Hasher};
     let mut hasher = rustc_hash::FxHasher::default();
@@ -34,9 +35,9 @@ fn opening(body: &str) -> Option<u64> {
     (body.len() >= SHORTEST_TEXT).then(|| hasher.finish())
 }
 
-/// Those of whose comments nine in ten are formulas. A maintainer with saved replies also writes
-/// other things.
-fn repeaters(tickets: &[&Ticket]) -> Vec<String> {
+/// Returns the accounts for which at least nine comments in ten follow a template. A maintainer
+/// with saved replies stays below that, since they also write other things.
+fn template_writers(tickets: &[&Ticket]) -> Vec<String> {
     let mut written = FxHashMap::<&str, Vec<(&str, u64)>>::default();
     for ticket in tickets.iter().rev() {
         for comment in &ticket.comments {
@@ -54,7 +55,7 @@ fn repeaters(tickets: &[&Ticket]) -> Vec<String> {
             }
         }
     }
-    let writes_formulas = |comments: &[(&str, u64)]| {
+    let writes_templates = |comments: &[(&str, u64)]| {
         let mut all = Vec::from_iter(
             comments
                 .iter()
@@ -64,33 +65,35 @@ fn repeaters(tickets: &[&Ticket]) -> Vec<String> {
         let items =
             |same: &[(Option<u64>, u64)]| FxHashSet::from_iter(same.iter().map(|it| it.1)).len();
         let alike = all.chunk_by(|a, b| a.0 == b.0);
-        let formulas = alike.filter(|same| same[0].0.is_some() && items(same) >= LEAST_REPEATS);
-        10 * formulas.map(<[_]>::len).sum::<usize>() >= 9 * all.len() && items(&all) >= LEAST_ITEMS
+        let templates = alike.filter(|same| same[0].0.is_some() && items(same) >= LEAST_REPEATS);
+        10 * templates.map(<[_]>::len).sum::<usize>() >= 9 * all.len() && items(&all) >= LEAST_ITEMS
     };
     written
         .par_iter()
-        .filter(|(_, comments)| comments.len() >= LEAST_ITEMS && writes_formulas(comments))
+        .filter(|(_, comments)| comments.len() >= LEAST_ITEMS && writes_templates(comments))
         .map(|(login, _)| (*login).to_owned())
         .collect()
 }
 
-/// Marks them in all that they wrote or did, so that every rule and view sees the same bots.
+/// Marks these accounts as bots on all that they wrote or did, so that every rule and view sees the
+/// same bots.
 ///
-/// `listed` are those of the settings. A mark that no longer holds is taken off.
+/// `listed` are the bots that the settings name. A mark that no longer holds is taken off.
 pub fn mark(tickets: &mut BTreeMap<u64, Arc<Ticket>>, listed: &[String]) {
     let bare = |login: &str| {
         let login = login.trim_start_matches('@').trim_end_matches("[bot]");
         login.to_ascii_lowercase()
     };
-    let found = repeaters(&Vec::from_iter(tickets.values().map(Arc::as_ref)));
+    let found = template_writers(&Vec::from_iter(tickets.values().map(Arc::as_ref)));
     let logins: FxHashSet<String> = found.iter().chain(listed).map(|it| bare(it)).collect();
     let is_wrongly_marked = |author: &Author| {
         let name = author.name();
         // Nearly every name is in lower case already, and there may be a million to look up.
-        let is_known = match name.bytes().any(|it| it.is_ascii_uppercase() || it == b'[') {
-            true => logins.contains(&bare(name)),
-            false => logins.contains(name),
-        };
+        let is_known = !logins.is_empty()
+            && match name.bytes().any(|it| it.is_ascii_uppercase() || it == b'[') {
+                true => logins.contains(&bare(name)),
+                false => logins.contains(name),
+            };
         match author.is_machine_user {
             true => !is_known && !is_named_like_a_bot(name),
             false => is_known && !author.is_app,
@@ -129,8 +132,8 @@ pub fn records(snapshot: &Snapshot) -> std::collections::BTreeMap<String, Tally>
             .iter()
             .filter(|it| it.opening().author.is_bot())
         {
-            // Only open threads are traced. For the others, GitHub's own sign of changed lines has
-            // to do.
+            // Only open threads are traced. For the others, GitHub's `outdated` flag stands in as
+            // the sign that the lines changed.
             let was_acted_on = match snapshot.line_history.get(&pull.history_key(thread)) {
                 Some(LineHistory::Changed(change)) => change.extent != ChangeExtent::Beside,
                 Some(LineHistory::Unchanged) => false,

@@ -18,7 +18,8 @@ pub const DEEPEST_STACK: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Removal {
     Recommended,
-    /// Pre-filled, but left out of approve-all: more than committed work goes with it.
+    /// The removal is pre-filled, but left out of approve-all, because more than committed work
+    /// would go with it.
     Proposed,
     /// Nothing would be lost, but the operator has to choose it.
     Offered,
@@ -29,7 +30,7 @@ pub struct BranchStatus {
     pub removal: Removal,
     pub reason: String,
     pub evidence: Vec<Evidence>,
-    /// How the work landed, or why it is kept; `None` for what is not worth a row.
+    /// How the work landed, or why it is kept. It is `None` if the branch is not worth a row.
     pub state: Option<BranchState>,
 }
 
@@ -80,13 +81,14 @@ pub fn pushed_name<'a>(
     tracking: Option<&'a Tracking>,
     default_branch: &str,
 ) -> &'a str {
-    // A branch started from the default branch tracks it without being it.
+    // A branch that was started from the default branch may track it, but is not pushed there.
     upstream_name(tracking)
         .filter(|name| *name != default_branch)
         .unwrap_or(branch)
 }
 
-/// A mere copy of a pull request that was closed. GitHub keeps its commits for good.
+/// Recommends removing a branch that is only a copy of a closed pull request, since GitHub keeps
+/// those commits for good.
 fn closed_copy(pushed: &str, tip: &str, ended: &[EndedPull]) -> Option<BranchStatus> {
     pull_of_ref(pushed)?;
     let pull = ended.iter().find(|pull| pull.shas[0] == tip)?;
@@ -108,12 +110,14 @@ pub struct BranchRules<'a> {
     lineage: &'a Lineage,
     claimed: Vec<u64>,
     by_base: HashMap<&'a str, &'a Ticket>,
-    /// By head commit, and by head branch where that is in one of the clone's remotes.
+    /// The open pull requests by head commit, and also by head branch if that branch is in one of
+    /// the clone's remotes.
     by_head: HashMap<&'a str, &'a Ticket>,
 }
 
 impl<'a> BranchRules<'a> {
-    /// `claimed` are the issues that someone is at work on. `None` if the branches were not read.
+    /// Returns `None` if the branches were not read. `claimed` are the issues that someone is
+    /// working on.
     pub fn new(snapshot: &'a Snapshot, claimed: impl Iterator<Item = u64>) -> Option<Self> {
         let (checkout, lineage) = snapshot.branches()?;
         let mut rules = Self {
@@ -292,7 +296,8 @@ impl<'a> BranchRules<'a> {
         }
     }
 
-    /// Whether it was merged into the default branch, or into a branch that took it there later.
+    /// Whether the pull request was merged into the default branch, or into a branch that took it
+    /// there later.
     fn has_reached_default(&self, pull: &EndedPull, depth: usize) -> bool {
         let lineage = self.lineage;
         let ended_pulls = &self.snapshot.ended_pulls;

@@ -6,7 +6,8 @@ use crate::domain::item::Evidence;
 use crate::domain::snapshot::Snapshot;
 use crate::domain::ticket::Ticket;
 
-/// The one test of staleness, for issues, pull requests and files.
+/// Whether more than `limit_days` have passed since `active_at`. Issues, pull requests and files
+/// all share this test of staleness.
 pub fn is_past_limit(active_at: Timestamp, limit_days: u32, snapshot: &Snapshot) -> bool {
     snapshot.days_since(active_at) > limit_days.into()
 }

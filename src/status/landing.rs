@@ -9,7 +9,8 @@ use crate::domain::snapshot::Snapshot;
 use crate::domain::status::BaseFate;
 use crate::domain::ticket::{EndedPull, Pull};
 
-/// `None` if the branch has not been looked up. Newest first.
+/// Returns the ended pull requests that were made from the branch, newest first, or `None` if the
+/// branch has not been looked up.
 fn pulls_from<'a>(branch: &str, snapshot: &'a Snapshot) -> Option<Vec<&'a EndedPull>> {
     let all = snapshot.ended_pulls.get(branch)?.iter();
     Some(
@@ -40,7 +41,7 @@ pub fn has_landed(branch: &str, merged_at: Timestamp, snapshot: &Snapshot) -> bo
     false
 }
 
-/// The branches that were given a pull request which names an open issue.
+/// Returns the base branches of the merged pull requests that fix or mention an open issue.
 pub fn branches_with_fixes(snapshot: &Snapshot) -> BTreeSet<String> {
     let is_open = |number: &u64| snapshot.ticket(*number).is_some_and(|it| it.is_open());
     let merges = &snapshot.merges;

@@ -32,9 +32,11 @@ pub struct Statuses<'a> {
     pub maintainers: Maintainers<'a>,
     /// By issue: the open pull requests that say they fix it.
     open_fixes: FxHashMap<u64, Vec<u64>>,
+    /// By open pull request: the issues that it says it fixes.
+    fixed_by: FxHashMap<u64, Vec<u64>>,
     /// The open pull requests from the repository's own branches, by branch.
     own_heads: FxHashMap<&'a str, u64>,
-    company: OnceLock<pull::Company>,
+    pull_index: OnceLock<pull::PullIndex>,
     issues: FxHashMap<u64, OnceLock<Arc<IssueStatus>>>,
     pulls: FxHashMap<u64, OnceLock<Arc<PullStatus>>>,
     threads: FxHashMap<(u64, &'a str), OnceLock<Arc<ThreadStatus>>>,
@@ -88,16 +90,12 @@ impl<'a> Statuses<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let mut threads = FxHashMap::default();
         let mut open_fixes = FxHashMap::<u64, Vec<u64>>::default();
-        let fixes_of = |pull: &'a Ticket| {
-            let text = format!("{}\n\n{}", pull.title, pull.body);
-            (pull, statements::fixed_issues(&text, &snapshot.repo))
-        };
         let open = Vec::from_iter(snapshot.open_pulls());
-        for (pull, fixes) in open.into_par_iter().map(fixes_of).collect::<Vec<_>>() {
-            for (issue, _) in fixes {
-                let pulls = open_fixes.entry(issue).or_default();
-                pulls.push(pull.number);
-                pulls.dedup();
+        let fixes_of = |pull: &&Ticket| (pull.number, statements::issues_fixed_by(pull, snapshot));
+        let fixed_by: FxHashMap<u64, Vec<u64>> = open.par_iter().map(fixes_of).collect();
+        for pull in open {
+            for &issue in &fixed_by[&pull.number] {
+                open_fixes.entry(issue).or_default().push(pull.number);
             }
             for thread in pull.threads() {
                 threads.insert((pull.number, thread.id.as_str()), OnceLock::new());
@@ -107,7 +105,8 @@ impl<'a> Statuses<'a> {
             snapshot,
             maintainers: Maintainers::of(snapshot),
             open_fixes,
-            company: OnceLock::new(),
+            fixed_by,
+            pull_index: OnceLock::new(),
             own_heads: snapshot
                 .pulls()
                 .filter(|(_, pull)| {

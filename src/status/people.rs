@@ -1,5 +1,5 @@
-//! Who maintains the repository. Real maintainers often show as mere contributors, so their acts
-//! count too.
+//! Who maintains the repository. GitHub often shows real maintainers as mere contributors, so
+//! anyone who has merged, or labelled another person's ticket, counts too.
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use crate::domain::snapshot::Snapshot;
 use crate::domain::ticket::{Association, Author, Permission, same_login};
 
-/// A maintainer who has done nothing for longer than this is not counted on.
+/// A maintainer who has done nothing for longer than this no longer counts as active.
 const ACTIVE_DAYS: i64 = 90;
 
 pub struct Maintainers<'a> {
@@ -36,8 +36,8 @@ impl<'a> Maintainers<'a> {
         }
     }
 
-    /// Whether no maintainer but the operator has commented, reviewed or labelled of late. The
-    /// maintainers' turn is then theirs.
+    /// Whether no maintainer but the operator has recently commented, reviewed or labelled. If so,
+    /// whatever waits for a maintainer waits for the operator.
     pub fn is_viewer_alone(&self) -> bool {
         *self.is_viewer_alone.get_or_init(|| {
             let is_recent = |at| self.snapshot.days_since(at) <= ACTIVE_DAYS;
@@ -65,7 +65,8 @@ impl<'a> Maintainers<'a> {
         &self.snapshot.repo
     }
 
-    /// `None` if it is not known. A member or collaborator may hold no more than triage access.
+    /// Whether the author can push, or `None` if that is not known. Being a member or collaborator
+    /// is not enough, as they may have only triage access.
     pub fn can_push(&self, author: &Author) -> Option<bool> {
         let snapshot = self.snapshot;
         let login = author.login.as_deref()?;

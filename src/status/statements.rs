@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::domain::snapshot::Snapshot;
 use crate::domain::status::{FixPlace, Remark, Statement};
 use crate::domain::ticket::Ticket;
 use crate::prose::{Assertion, Prose};
@@ -20,6 +21,12 @@ pub fn fixed_issues(text: &str, repo: &str) -> Vec<(u64, String)> {
         .into_iter()
         .filter_map(fixed)
         .collect()
+}
+
+/// Returns the issues that a pull request's title or description says it fixes.
+pub(super) fn issues_fixed_by(pull: &Ticket, snapshot: &Snapshot) -> Vec<u64> {
+    let fixed = fixed_issues(&format!("{}\n\n{}", pull.title, pull.body), &snapshot.repo);
+    fixed.into_iter().map(|(issue, _)| issue).collect()
 }
 
 /// The latest claim of a maintainer about this issue, unless the issue was reopened after it.

@@ -11,7 +11,7 @@ use crate::domain::ticket::{Author, Comment, EventKind, Ticket, same_login};
 use crate::prose::names::LabelMeaning;
 use crate::prose::{Prose, Topic};
 
-/// So many people in a week make a conversation busy.
+/// A conversation is busy if this many people have written in it within a week.
 const SEVERAL: usize = 3;
 /// A "me too" that is longer than this has something of its own to say.
 const LONGEST_ME_TOO: usize = 40;
@@ -25,7 +25,7 @@ fn novelty(identity: &str, at: Timestamp, by: &Author, what: Happening) -> Novel
     }
 }
 
-/// The text that came with it, if any did.
+/// Returns the text that came with the happening, if it has one.
 fn words_of(ticket: &Ticket, what: Happening) -> Option<&str> {
     match what {
         Happening::Opened => Some(&ticket.body),
@@ -62,7 +62,8 @@ fn is_chatter(ticket: &Ticket, thing: &Novelty) -> bool {
 }
 
 impl Statuses<'_> {
-    /// `None` if the operator has seen it all. Their own later word counts as having seen a thing.
+    /// Returns what the operator has not seen, or `None` if they have seen it all. Whatever came
+    /// before their own last comment counts as seen.
     pub fn unseen(&self, ticket: &Ticket) -> Option<Unseen> {
         let seen = &self.snapshot.seen;
         let sitting = &self.snapshot.sitting;
@@ -141,7 +142,7 @@ impl Statuses<'_> {
         for event in ticket.events.iter().filter(|it| it.at > since) {
             let what = match &event.kind {
                 EventKind::Reopened => Happening::Reopened,
-                // A merge takes it out too.
+                // A merge also takes a pull request out of the queue, so only an open one counts.
                 EventKind::LeftQueue(_) if ticket.is_open() => Happening::LeftQueue,
                 EventKind::Assigned(login) if is_viewer(login) => Happening::AssignedViewer,
                 EventKind::ReviewRequested(login) if is_viewer(login) => Happening::RequestedViewer,
@@ -158,8 +159,8 @@ impl Statuses<'_> {
         all
     }
 
-    /// The latest push to a pull request that the operator has spoken on. A commit may be dated
-    /// long before its push.
+    /// Returns the latest push to a pull request that the operator has written on. A commit may be
+    /// dated long before its push, so the time when a sync first saw the head counts too.
     fn push(&self, ticket: &Ticket, since: Timestamp) -> Option<Novelty> {
         let pull = ticket.pull.as_deref().filter(|_| ticket.is_open())?;
         ticket.viewer_spoke_at()?;

@@ -9,12 +9,12 @@ use super::{one_line, regex};
 /// What the author says in their own voice: code fences and block quotes are blanked, lines keep
 /// their place.
 pub fn without_quotes(body: &str) -> Cow<'_, str> {
-    let body = regex!(r"\r\n").replace_all(body, "\n");
+    let body = replaced(body.into(), "\r\n", "\n");
     // Phones type curly apostrophes, and every pattern has straight ones.
-    let body = edited(body, |it| regex!(r"’").replace_all(it, "'"));
+    let body = replaced(body, "’", "'");
     // Parsing is slow, and most texts have neither a code fence nor a block quote.
     let may_quote = body.contains('>') && regex!(r"(?mR)^[ \t0-9.)*+-]*>").is_match(&body);
-    if !may_quote && !regex!(r"```|~~~").is_match(&body) {
+    if !may_quote && !body.contains("```") && !body.contains("~~~") {
         return body;
     }
     Cow::Owned(blank(&body, |event| {
@@ -23,6 +23,35 @@ pub fn without_quotes(body: &str) -> Cow<'_, str> {
             Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(CodeBlockKind::Fenced(_)))
         )
     }))
+}
+
+fn replaced<'a>(text: Cow<'a, str>, from: &str, to: &str) -> Cow<'a, str> {
+    match text.contains(from) {
+        true => text.replace(from, to).into(),
+        false => text,
+    }
+}
+
+/// Drops each `<details>` section, with those nested in it. One that is never closed stays.
+pub fn without_details(text: &str) -> Cow<'_, str> {
+    if !text.contains("</details>") {
+        return text.into();
+    }
+    let mut kept = String::new();
+    let (mut depth, mut resume_at) = (0_usize, 0);
+    for tag in regex!(r"<details|</details>").find_iter(text) {
+        match (tag.as_str(), depth) {
+            ("<details", 0) => {
+                kept.push_str(&text[resume_at..tag.start()]);
+                (depth, resume_at) = (1, tag.start());
+            }
+            ("<details", _) => depth += 1,
+            (_, 0) => {}
+            (_, 1) => (depth, resume_at) = (0, tag.end()),
+            _ => depth -= 1,
+        }
+    }
+    (kept + &text[resume_at..]).into()
 }
 
 /// Applies an edit that gives back the whole text if there is nothing to change, without a copy.
@@ -121,6 +150,9 @@ pub fn suggestions(body: &str) -> Vec<String> {
 
 /// Drops HTML comments, which hold markers and the instructions of templates.
 pub fn without_comments(text: &str) -> Cow<'_, str> {
+    if !text.contains("<!--") {
+        return text.into();
+    }
     regex!(r"(?s)<!--.*?-->").replace_all(text, "")
 }
 

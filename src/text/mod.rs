@@ -9,6 +9,7 @@ pub mod links;
 mod markdown;
 pub mod paths;
 pub mod patterns;
+mod quick_matcher;
 mod secrets;
 
 pub use defuse::{defused, mentioning_only};
@@ -17,7 +18,7 @@ pub use encoding::{decode, decode_as_is, decode_exactly, decode_output, first_un
 pub use json::RawObject;
 pub use markdown::{
     code, edited, in_force, inert, own_voice, quote, sentences, suggestions, without_comments,
-    without_inline_code, without_quotes,
+    without_details, without_inline_code, without_quotes,
 };
 pub use patterns::Pattern;
 pub(crate) use patterns::regex;

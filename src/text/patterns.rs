@@ -5,9 +5,12 @@
 //! exact tables, the rules take three times the memory and twice the time.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, OnceLock, RwLock};
 
 use regex::{Captures, Regex};
+
+use super::quick_matcher::QuickMatcher;
 
 /// Spaces, punctuation, symbols and emoji. Every other character counts as part of a word.
 const BETWEEN_WORDS: &str = concat!(
@@ -15,8 +18,18 @@ const BETWEEN_WORDS: &str = concat!(
     r"\x{3000}-\x{303F}\x{FE00}-\x{FF0F}\x{FF1A}-\x{FF20}\x{1F000}-\x{1FFFF}",
 );
 
-/// A regular expression whose work the tests can count.
-pub struct Pattern(Regex);
+/// After this many bytes, a pattern is worth compiling in full, which searches faster.
+const MOST_QUICKLY_SEARCHED: usize = 1 << 20;
+
+/// A regular expression. It is compiled in full only when the place of a match is needed, or when
+/// it has searched much.
+pub struct Pattern {
+    source: String,
+    /// It is dropped once the pattern is compiled in full.
+    quick: RwLock<Option<QuickMatcher>>,
+    quickly_searched: AtomicUsize,
+    full: OnceLock<Regex>,
+}
 
 #[cfg(test)]
 thread_local! {
@@ -26,18 +39,52 @@ thread_local! {
 
 impl Pattern {
     pub fn new(pattern: &str) -> Self {
-        Self(Regex::new(&with_rough_classes(pattern)).expect("the pattern is valid"))
+        let source = with_rough_classes(pattern);
+        Self {
+            quick: QuickMatcher::new(&source).into(),
+            source,
+            quickly_searched: AtomicUsize::new(0),
+            full: OnceLock::new(),
+        }
     }
 
-    fn over(&self, text: &str) -> &Regex {
+    fn full(&self) -> &Regex {
+        self.full.get_or_init(|| {
+            *self.quick.write().expect("no holder panics") = None;
+            Regex::new(&self.source).expect("the pattern is valid")
+        })
+    }
+
+    /// Whether the text has a match, or `None` if the full pattern is to be asked.
+    fn quick_answer(&self, text: &str) -> Option<bool> {
         #[cfg(test)]
         BYTES_SEARCHED.set(BYTES_SEARCHED.get() + text.len());
-        _ = text;
-        &self.0
+        if self.full.get().is_some() {
+            return None;
+        }
+        let searched = self
+            .quickly_searched
+            .fetch_add(text.len(), Ordering::Relaxed);
+        if searched + text.len() > MOST_QUICKLY_SEARCHED {
+            return None;
+        }
+        let quick = self.quick.read().expect("no holder panics");
+        quick.as_ref()?.is_match(text)
+    }
+
+    /// Returns a regular expression that finds in `text` what this pattern does.
+    fn over(&self, text: &str) -> &Regex {
+        static NOTHING: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\A[a&&b]").expect("it is valid"));
+        match self.quick_answer(text) {
+            Some(false) => &NOTHING,
+            Some(true) | None => self.full(),
+        }
     }
 
     pub fn is_match(&self, text: &str) -> bool {
-        self.over(text).is_match(text)
+        self.quick_answer(text)
+            .unwrap_or_else(|| self.full().is_match(text))
     }
 
     pub fn find<'t>(&self, text: &'t str) -> Option<regex::Match<'t>> {
@@ -78,7 +125,7 @@ impl Pattern {
     }
 
     pub fn group_names(&self) -> impl Iterator<Item = &str> {
-        self.0.capture_names().flatten()
+        self.full().capture_names().flatten()
     }
 }
 
@@ -117,13 +164,19 @@ fn with_rough_classes(pattern: &str) -> String {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn every_pattern_in_the_source_compiles() {
+    fn every_pattern_in_the_source_compiles_and_answers_alike_when_quick_and_in_full() {
+        let texts = Vec::from_iter(include_str!("../prose/examples.txt").lines().step_by(4));
         let written = regex!(r##"(?s)regex!\(\s*r(?:#"(.*?)"#|"(.*?)")\s*\)"##);
         let mut count = 0;
         for file in walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src")) {
             let text = std::fs::read_to_string(file.unwrap().path()).unwrap_or_default();
             for found in written.captures_iter(text.split("\nmod tests {").next().unwrap()) {
-                super::Pattern::new(found.extract::<1>().1[0]);
+                let source = found.extract::<1>().1[0];
+                let [quick, full] = [source; 2].map(super::Pattern::new);
+                for text in texts.iter().chain(&["", "Größe — 还是不行 👍🏽\r\n"]) {
+                    let expected = full.full().is_match(text);
+                    assert_eq!(quick.is_match(text), expected, "{source} on {text}");
+                }
                 count += 1;
             }
         }

@@ -1,5 +1,6 @@
 //! What the console asks of the world outside. The driver performs it.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
@@ -182,6 +183,8 @@ pub enum Inquiry {
         item: FrozenItem,
         comment: String,
         file: String,
+        /// The operator's drafts, of which the editor takes up the one for this amendment.
+        drafts: HashMap<String, String>,
     },
 }
 

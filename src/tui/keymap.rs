@@ -170,7 +170,7 @@ impl Keymap {
             keymap.add_user_command(&name, command, &place)?;
             places.push((name, place));
         }
-        keymap.give_way(&rebound);
+        keymap.unbind_taken_defaults(&rebound);
         if let Some((key, names)) = KeyContext::iter().find_map(|context| keymap.clash(context)) {
             let place = places
                 .iter()
@@ -186,7 +186,7 @@ impl Keymap {
     }
 
     /// Removes each key that the user has bound from the commands that had it by default.
-    fn give_way(&mut self, rebound: &[String]) {
+    fn unbind_taken_defaults(&mut self, rebound: &[String]) {
         let is_users = |binding: &KeyBinding| {
             matches!(binding.command, KeyCommand::User(_)) || rebound.contains(&binding.name)
         };
@@ -278,7 +278,7 @@ impl Keymap {
     }
 
     /// Returns the text with each `{name}` of a command replaced by its key.
-    pub fn spell(&self, text: &str) -> String {
+    pub fn fill_in_keys(&self, text: &str) -> String {
         let key = |found: &regex::Captures| {
             self.key_of(&found[1])
                 .unwrap_or_else(|| found[0].to_owned())
@@ -368,7 +368,10 @@ mod tests {
             ['a', 's', 'w'].map(|key| of(KeyCode::Char(key).into())),
             [Some(KeyCommand::Skip), None, Some(KeyCommand::Preview)]
         );
-        assert_eq!(keymap.spell("{approve} or {snooze}"), "Ctrl-y or :snooze");
+        assert_eq!(
+            keymap.fill_in_keys("{approve} or {snooze}"),
+            "Ctrl-y or :snooze"
+        );
     }
 
     #[test]

@@ -65,8 +65,6 @@ pub fn run(
     let signals = runtime.block_on(async { Signals::listen() })?;
     let is_away = Arc::new(AtomicBool::new(false));
     runtime.spawn(forward_signals(signals, driver.sender(), is_away.clone()));
-    // An idle console allocates nothing, so the allocator would never give back what loading freed.
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     terminal::restore_on_panic();
     let mut terminal = RawTerminal::enter()?;
     let next_key = terminal::forward_input(driver.sender());

@@ -29,7 +29,7 @@ fn text_of(key: KeyEvent) -> Option<String> {
 ///
 /// `next` waits up to the given time for another event. Events that are not keys are dropped
 /// meanwhile.
-pub fn gathered(first: Event, mut next: impl FnMut(Duration) -> Option<Event>) -> Event {
+pub fn detect_paste(first: Event, mut next: impl FnMut(Duration) -> Option<Event>) -> Event {
     let pressed = |event: &Event| {
         event
             .as_key_event()
@@ -68,7 +68,7 @@ mod tests {
         };
         let mut events = keys.iter().flat_map(both).peekable();
         let (_, first) = events.next().unwrap();
-        gathered(first, |limit| {
+        detect_paste(first, |limit| {
             Some(events.next_if(|it| Duration::from_millis(it.0) <= limit)?.1)
         })
     }

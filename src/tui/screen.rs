@@ -57,7 +57,7 @@ pub trait Screen: Any + Send {
 
     /// Handles a command. The app calls this in [`KeyMode::Commands`].
     fn on_command(&mut self, command: KeyCommand, _sitting: &Sitting) -> Reactions {
-        usual(command)
+        default_reactions(command)
     }
 
     /// Handles a typed key. The app calls this in [`KeyMode::Text`].
@@ -178,7 +178,7 @@ impl Reaction {
 }
 
 /// Returns a command's default reactions, for a screen that does not handle it itself.
-pub fn usual(command: KeyCommand) -> Reactions {
+pub fn default_reactions(command: KeyCommand) -> Reactions {
     match command {
         KeyCommand::Suspend => perform(SideEffect::Foreground(Foreground::Suspend)),
         KeyCommand::Back => vec![Reaction::Close],

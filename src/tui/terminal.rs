@@ -89,7 +89,7 @@ pub fn forward_input(sender: Sender<ConsoleMessage>) -> Sender<()> {
         while let Ok(event) = event::read() {
             let within = |limit| event::poll(limit).ok()?.then(event::read)?.ok();
             let event = if cfg!(windows) {
-                super::paste::gathered(event, within)
+                super::paste::detect_paste(event, within)
             } else {
                 event
             };

@@ -23,7 +23,9 @@ fn held_runs_are_the_maintainers_turn_and_start_only_for_the_head_that_was_shown
     let pulls = json!([
         held(1, "src/net.rs"),
         held(2, ".github/workflows/ci.yml"),
-        held(3, "src/net.rs")
+        held(3, "src/net.rs"),
+        held(4, "tools/gen.py"),
+        held(5, "src/Taskfile.yml")
     ]);
     let machine = Machine::empty().serving(json!({ "pulls": pulls }));
     let plan = scan(&machine);
@@ -37,6 +39,10 @@ fn held_runs_are_the_maintainers_turn_and_start_only_for_the_head_that_was_shown
         ["held", "maintainer", "approve-runs"]
     );
     assert!(risky["action"]["type"] == "keep" && risky["reason"].to_string().contains("ci.yml"));
+    for unlisted in [status(&plan, 4), status(&plan, 5)] {
+        assert_eq!(unlisted["action"]["type"], "keep");
+        assert!(unlisted["reason"].to_string().contains("may steer a build"));
+    }
     machine
         .run(&["apply", "--approve=all"])
         .says("Nothing is approved");
@@ -56,7 +62,8 @@ fn held_runs_are_the_maintainers_turn_and_start_only_for_the_head_that_was_shown
 
 #[test]
 fn a_group_s_approval_starts_no_held_run() {
-    let machine = Machine::empty().serving(json!({ "pulls": [held(1, "a.rs"), held(2, "b.rs")] }));
+    let machine =
+        Machine::empty().serving(json!({ "pulls": [held(1, "src/a.rs"), held(2, "README.md")] }));
     let mut terminal = Terminal::open(&machine, &["--now", NOW]);
     terminal
         .shows("synced just now")

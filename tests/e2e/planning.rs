@@ -279,3 +279,25 @@ fn a_request_in_a_reviews_body_is_classified_and_answered_once() {
     let again = machine.ask(&["sweep", "7"]).exits(0).json();
     assert_eq!(details(&again, "class"), json!([null]));
 }
+
+#[test]
+fn a_begun_amendment_is_taken_up_again() {
+    let machine = planning(&["What about retries?"], &[]);
+    let mut console = terminal::Terminal::open(&machine, &["--pr", "7"]);
+    let amend = |console: &mut terminal::Terminal| {
+        console
+            .keys("d")
+            .shows("An action for")
+            .keys("amend plan.md\r");
+        console.shows("What changes in the target");
+    };
+    console.shows("synced just now");
+    amend(&mut console);
+    console
+        .keys("Retry thrice.")
+        .shows("Retry thrice.")
+        .keys("\x03")
+        .shows("The draft is kept");
+    amend(&mut console);
+    console.shows("Retry thrice.# Plan");
+}

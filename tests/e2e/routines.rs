@@ -179,3 +179,18 @@ fn every_workflow_passes_actionlint() {
         .says("Found 0 errors in 2 files");
     }
 }
+
+#[test]
+fn a_linked_workflow_folder_is_not_written_to_but_the_workflow_can_be_printed() {
+    let machine = evidence_based();
+    std::os::unix::fs::symlink(machine.home.path(), machine.dir.join(".github")).unwrap();
+    machine
+        .run(&["routine", "create"])
+        .exits(2)
+        .says("use --dry-run");
+    machine
+        .run(&["routine", "create", "--dry-run"])
+        .exits(0)
+        .says("tidewatch auto");
+    assert!(!machine.home.path().join("workflows").exists());
+}

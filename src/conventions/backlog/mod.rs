@@ -112,16 +112,19 @@ fn finding(kind: Kind, record: &Record, reason: impl Into<String>, snapshot: &Sn
 pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let taxonomy = snapshot.settings.uses_taxonomy();
-    let mut records = Record::all_open(snapshot);
     // Without the taxonomy, an issue that is not parked is left to its status item, which says what
     // becomes of it when idle.
-    let is_ours =
-        |it: &Record| taxonomy || it.issue.is_none() || it.facets.stage() == Stage::Parked;
-    if !records.iter().any(is_ours) {
-        records.clear();
+    let has_own_records = taxonomy
+        || snapshot.backend() == Backend::LocalFiles
+        || snapshot
+            .open_issues()
+            .any(|issue| issue.has_label("parked"));
+    if !has_own_records {
+        return Vec::new();
     }
+    let mut records = Record::all_open(snapshot);
     let backlog = Backlog::new(&records, statuses);
-    records.retain(is_ours);
+    records.retain(|it| taxonomy || it.issue.is_none() || it.facets.stage() == Stage::Parked);
     let absorbers = backlog.absorbers(&records);
     let files = if taxonomy || snapshot.backend() == Backend::LocalFiles {
         Record::files(snapshot)

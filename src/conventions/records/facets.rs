@@ -110,7 +110,11 @@ impl Facets {
 
     pub fn of_issue(issue: &Ticket) -> Self {
         let mut facets = Self::default();
-        for label in issue.labels.iter().map(|label| label.to_lowercase()) {
+        let compound = issue
+            .labels
+            .iter()
+            .filter(|label| label.contains([':', '-']));
+        for label in compound.map(|label| label.to_lowercase()) {
             // Errors are ignored, because a label that only looks like one of ours means nothing.
             _ = match label
                 .split_once(':')

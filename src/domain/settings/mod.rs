@@ -13,6 +13,7 @@ pub use stale_rules::{Days, Exemptions, StaleRule, StaleRules, StaleTerms};
 pub use template::Template;
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -193,10 +194,20 @@ pub struct NotifySettings {
 
 impl Default for TidySettings {
     fn default() -> Self {
-        let globs = |patterns: &[&str]| {
-            Globs::try_from(patterns.iter().map(ToString::to_string).collect::<Vec<_>>())
-                .expect("the defaults are valid")
-        };
+        // These are compiled once, because the settings are built many times in a run.
+        static ALL: LazyLock<Globs> = LazyLock::new(|| Globs::built_in(&["*"]));
+        static LONG_LIVED: LazyLock<Globs> = LazyLock::new(|| {
+            Globs::built_in(&[
+                "main",
+                "master",
+                "trunk",
+                "develop",
+                "dev",
+                "stable",
+                "gh-pages",
+                "release/*",
+            ])
+        });
         Self {
             auto: false,
             aggressiveness: Aggressiveness::Conservative,
@@ -211,17 +222,8 @@ impl Default for TidySettings {
             exempt_milestones: Vec::new(),
             exempt_assignees: Vec::new(),
             exempt_votes: None,
-            branch_globs: globs(&["*"]),
-            protected_branches: globs(&[
-                "main",
-                "master",
-                "trunk",
-                "develop",
-                "dev",
-                "stable",
-                "gh-pages",
-                "release/*",
-            ]),
+            branch_globs: ALL.clone(),
+            protected_branches: LONG_LIVED.clone(),
         }
     }
 }
@@ -386,6 +388,11 @@ pub struct Globs {
 }
 
 impl Globs {
+    fn built_in(patterns: &[&str]) -> Self {
+        let patterns = Vec::from_iter(patterns.iter().map(ToString::to_string));
+        Self::try_from(patterns).expect("the defaults are valid")
+    }
+
     pub fn matches(&self, name: &str) -> bool {
         self.set.is_match(name)
     }

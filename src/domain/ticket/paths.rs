@@ -37,6 +37,20 @@ pub fn runs_by_itself(path: &str) -> bool {
     PATHS.is_match(path) || is_manifest(path)
 }
 
+/// Whether the file is known to be a document, or source code in a usual folder for it. Any other
+/// file may steer a build, since no list of build files is complete.
+pub fn is_ordinary(path: &str) -> bool {
+    static PATHS: LazyLock<GlobSet> = LazyLock::new(|| {
+        set_of(
+            "*.{md,rst,adoc,png,jpg,gif} {doc,docs}/**/*.txt \
+             {src,lib,include,lua,test,tests}/**/*.{c,cc,cpp,h,hpp,cs,go,java,kt,rs,swift} \
+             {src,lib,include,lua,test,tests}/**/*.{js,jsx,ts,tsx,lua,php,py,rb}",
+        )
+    });
+    let is_hidden = path.split('/').any(|name| name.starts_with('.'));
+    PATHS.is_match(path) && !is_hidden && !runs_by_itself(path)
+}
+
 /// Whether the path is a list of dependencies or its lock file.
 pub fn is_manifest(path: &str) -> bool {
     static PATHS: LazyLock<GlobSet> = LazyLock::new(|| {

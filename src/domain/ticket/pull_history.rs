@@ -75,15 +75,16 @@ impl PullSummary {
 }
 
 fn reviewed(opener: &Author, reviews: &[Review], comments: &[Comment]) -> Vec<(String, Timestamp)> {
+    let is_other_person = |author: &Author| !author.is_bot() && !author.same_person(opener);
     let by_button = reviews
         .iter()
+        .filter(|it| is_other_person(&it.author))
         .filter_map(|it| Some((&it.author, it.submitted_at?)));
     let in_words = comments
         .iter()
-        .filter(|it| Prose::of(&it.body).vote().is_some());
+        .filter(|it| is_other_person(&it.author) && Prose::of(&it.body).vote().is_some());
     let mut all: Vec<(String, Timestamp)> = by_button
         .chain(in_words.map(|it| (&it.author, it.created_at)))
-        .filter(|(author, _)| !author.is_bot() && !author.same_person(opener))
         .filter_map(|(author, at)| Some((author.owned_login()?, at)))
         .collect();
     all.sort_by_key(|(_, at)| *at);

@@ -14,7 +14,7 @@ use crate::domain::status::Seen;
 use crate::domain::ticket::Ticket;
 use crate::engine::fronts::console::SEEN;
 use crate::engine::fronts::console::SITTING_END;
-use crate::scan::quotas::enter_the_rest;
+use crate::scan::quotas::mark_quota_candidates;
 use crate::scan::quotas::{decided_issues, issue_number, take_quotas};
 use crate::scan::renewing::{ShownScan, changed_tickets};
 use crate::scan::{Renewal, Scan};
@@ -40,7 +40,7 @@ fn console_items(
     };
     let decided = decided_issues(saved, &snapshot.repo);
     let mut items = crate::scan::for_console(snapshot, renewal, &decided, is_approved);
-    enter_the_rest(&mut items, snapshot);
+    mark_quota_candidates(&mut items, snapshot);
     items
 }
 
@@ -74,7 +74,7 @@ impl Loader<'_> {
         let mut items = scan(snapshot, scopes);
         // A scope that is asked for by name, and an unattended run, get all that there is.
         if scopes == Scope::all() && !self.options.is_unattended {
-            enter_the_rest(&mut items, snapshot);
+            mark_quota_candidates(&mut items, snapshot);
         }
         take_quotas(&mut items, &saved, snapshot);
         if scopes.contains(&Scope::Issues) {

@@ -119,7 +119,7 @@ impl CacheSync<'_> {
                 path,
                 versions,
             };
-            match tracer.sight() {
+            match tracer.change_at_head() {
                 Ok(sighting) => is_history_read.then(|| tracer.attribute(sighting)),
                 Err(history) => Some(history),
             }

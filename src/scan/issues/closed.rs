@@ -1,5 +1,5 @@
-//! Closed issues and pull requests: those that someone has written on since, and rows by which to
-//! find the others.
+//! Rows for closed issues and pull requests that someone has written on since, and plain rows for
+//! closed issues so that a filter can find them.
 
 use crate::domain::item::{Finding, Item, Kind, Urgency};
 use crate::domain::ticket::{Comment, EventKind, Ticket};
@@ -7,7 +7,7 @@ use crate::prose::Prose;
 use crate::status::Statuses;
 use crate::status::issue::remark;
 
-/// The latest word since the close that no maintainer has answered.
+/// Returns the latest comment since the close that no maintainer has answered.
 fn unanswered<'a>(ticket: &'a Ticket, statuses: &Statuses) -> Option<&'a Comment> {
     let snapshot = statuses.snapshot;
     let since = ticket
@@ -45,13 +45,14 @@ fn unanswered<'a>(ticket: &'a Ticket, statuses: &Statuses) -> Option<&'a Comment
     thanks
 }
 
-pub fn written_on(statuses: &Statuses) -> Vec<Item> {
+pub fn commented_after_close(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let row = |ticket: &Ticket| {
         let comment = unanswered(ticket, statuses)?;
         let said = remark(ticket, comment, Prose::of(&comment.body).text());
         let reason = format!("{} wrote on it after it was {}.", said.by, ticket.state);
-        // It is news until it has been seen, and a question then still wants an answer.
+        // The comment has a row until it has been seen. A question keeps its row after that, since
+        // it still needs an answer.
         let unseen = statuses.unseen(ticket);
         let urgency = if Prose::of(&comment.body).has_question() {
             Urgency::Medium
@@ -75,7 +76,7 @@ pub fn written_on(statuses: &Statuses) -> Vec<Item> {
         .collect()
 }
 
-pub fn to_be_found(statuses: &Statuses) -> impl Iterator<Item = Item> {
+pub fn searchable_rows(statuses: &Statuses) -> impl Iterator<Item = Item> {
     let snapshot = statuses.snapshot;
     snapshot
         .issues()

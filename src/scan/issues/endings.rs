@@ -1,5 +1,5 @@
-//! The step of an issue that is done with: a duplicate, or one that a merged pull request fixed.
-//! Neither joins a batch.
+//! The step that closes a duplicate, or an issue that a merged pull request fixed. Neither close
+//! joins a batch.
 
 use super::OpenIssue;
 use crate::domain::action::Action;
@@ -9,7 +9,8 @@ use crate::domain::status::{FixPlace, Remark, SaidFixed};
 use crate::domain::ticket::{CloseReason, Ticket};
 use crate::status::issue::RepeatedIssue;
 
-/// Whoever spoke afterwards may have disagreed.
+/// Returns a lower confidence if there was activity after the remark, as someone may have
+/// disagreed.
 fn confidence(issue: &Ticket, said: &Remark) -> Confidence {
     if issue.last_activity().at > said.at {
         Confidence::Medium

@@ -22,9 +22,9 @@ pub struct Labeller<'a> {
     snapshot: &'a Snapshot,
     roles: Roles,
     named: NamedAreas,
-    /// Of the repository's labels, each of which may be on thousands of issues.
+    /// The family of each label, worked out once because a label may be on thousands of issues.
     families: FxHashMap<&'a str, Option<Family>>,
-    /// The best guess where nothing else speaks.
+    /// The commonest type, which is the best guess when there is nothing else to go by.
     commonest: Option<String>,
 }
 
@@ -110,7 +110,8 @@ impl<'a> Labeller<'a> {
         )
     }
 
-    /// By its type or labels, and never by a guess: a warning or a close rests on it.
+    /// Returns the issue's family by its type or labels. A guess is never used, because a warning
+    /// or a close depends on the answer.
     pub fn family(&self, issue: &Ticket) -> Option<Family> {
         let marks = || issue.issue_type.iter().chain(&issue.labels);
         let given = marks().find_map(|name| {
@@ -125,8 +126,8 @@ impl<'a> Labeller<'a> {
         given.or_else(by_bug_label)
     }
 
-    /// Up to three, for an issue that has none: those that it names outright, then those that
-    /// history supports.
+    /// Proposes up to three areas for an issue that has none, from those that history supports and
+    /// those that the issue names outright.
     pub fn areas(&self, issue: &Ticket) -> Option<Finding> {
         if !self.roles.areas_of(issue).is_empty() {
             return None;
@@ -159,7 +160,7 @@ impl<'a> Labeller<'a> {
             .map(|(_, confidence)| *confidence)
             .max()
             .max(best_confidence)?;
-        // A guess that is not fit for a batch does not ride along with one that is.
+        // If any guess is sure enough for a batch, those that are not are left out.
         let least = surest.min(Confidence::Medium);
         let by_history = best
             .into_iter()
@@ -264,7 +265,8 @@ impl<'a> Labeller<'a> {
                     guess.label
                 ))])
                 .flag("label was removed", Urgency::None),
-            // An area is one of many, and the commonest draws every unsure guess to it.
+            // An unsure area is not pre-filled, because there are many areas and unsure guesses
+            // drift to the commonest.
             Confidence::Low if kind == Kind::Labels => {
                 finding.flag(&format!("perhaps {}", guess.label), Urgency::None)
             }

@@ -1,4 +1,5 @@
-//! Probable duplicates and probable fixes. They pre-fill nothing, and are answered with yes or no.
+//! Leads are probable duplicates and probable fixes. They pre-fill nothing, and are answered with
+//! yes or no.
 
 use std::sync::Arc;
 
@@ -14,21 +15,21 @@ use crate::status::Statuses;
 
 /// Below this, two texts have little more in common than their project.
 const LEAST_SCORE: f32 = 0.35;
-/// With an error message in common, less else is needed.
+/// A lower score is enough for two issues that share an error message or a stack frame.
 const LEAST_SCORE_WITH_TRACE: f32 = 0.25;
-/// A score stands out if only one issue in so many has a better one.
+/// A score stands out if only one issue in this many has a better one.
 const RARITY: usize = 10;
-/// With fewer issues, the scores tell nothing of what is usual.
+/// With fewer issues than this, the scores do not show what is usual.
 const LEAST_SAMPLE: usize = 20;
 
-/// One issue in `RARITY` gets a lead. Where the duplicates are fewer than a fifth of that, four
-/// leads in five must be wrong.
+/// Whether duplicates are too rare here for leads to help. One issue in `RARITY` gets a lead, so if
+/// the duplicates are fewer than a fifth of that, four leads in five must be wrong.
 pub fn are_duplicates_too_rare(snapshot: &Snapshot) -> bool {
     let closed = || snapshot.issues().filter(|it| !it.is_open());
     let was_duplicate = |issue: &&Ticket| {
         issue.state == State::Closed(Some(CloseReason::Duplicate))
             || issue.labels.iter().any(|it| it.to_lowercase().contains("duplicate"))
-            // This is GitHub's own formula.
+            // GitHub itself marks a duplicate by this phrase.
             || issue.comments.iter().any(|it| it.body.starts_with("Duplicate of "))
     };
     closed().filter(was_duplicate).count() < closed().count() / (5 * RARITY)
@@ -40,7 +41,7 @@ pub struct Leads<'a> {
     least_for_fix: f32,
 }
 
-fn standing_out(mut scores: Vec<f32>) -> f32 {
+fn score_threshold(mut scores: Vec<f32>) -> f32 {
     scores.sort_by(|a, b| b.total_cmp(a));
     let usual = scores
         .get(scores.len() / RARITY)
@@ -49,7 +50,7 @@ fn standing_out(mut scores: Vec<f32>) -> f32 {
 }
 
 impl<'a> Leads<'a> {
-    /// What stands out is measured against `all`.
+    /// The scores in `all` decide how high a score must be to stand out.
     pub fn new<'i>(
         statuses: &'a Statuses<'a>,
         all: impl Iterator<Item = &'i Arc<Insight>> + Clone,
@@ -61,8 +62,8 @@ impl<'a> Leads<'a> {
         };
         Self {
             statuses,
-            least_for_duplicate: standing_out(best(|it| &it.similar)),
-            least_for_fix: standing_out(best(|it| &it.maybe_fixed_by)),
+            least_for_duplicate: score_threshold(best(|it| &it.similar)),
+            least_for_fix: score_threshold(best(|it| &it.maybe_fixed_by)),
         }
     }
 
@@ -99,12 +100,12 @@ impl<'a> Leads<'a> {
         } else {
             self.least_for_duplicate
         };
-        // One author's issues are alike because they follow a pattern, and whoever links an issue
-        // has told the two apart.
+        // Two kinds of likeness do not count. One author's issues are alike because they follow a
+        // pattern, and a reporter who links the other issue has already told the two apart.
         let is_series = other.author.same_person(&issue.author);
         let is_linked =
             || crate::prose::references(&issue.body, &snapshot.repo).any(|it| it == other.number);
-        // What was fixed before this one was opened is not what this one reports.
+        // An issue that was fixed before this one was opened is not what this one reports.
         let is_over = match other.state {
             State::Closed(Some(CloseReason::Duplicate)) => true,
             State::Closed(Some(CloseReason::Completed)) => {
@@ -118,7 +119,8 @@ impl<'a> Leads<'a> {
     pub fn fix(&self, issue: &Ticket, insight: &Insight) -> Option<Similar> {
         let best = *insight.maybe_fixed_by.first()?;
         let pull = self.statuses.snapshot.merges.pulls.get(&best.number())?;
-        // Whoever wrote on it afterwards knew better.
+        // If the issue was reopened or written on after the merge, the merge is taken not to have
+        // fixed it.
         let was_outlived = issue.was_reopened_after(pull.merged_at)
             || issue
                 .comments
@@ -127,7 +129,7 @@ impl<'a> Leads<'a> {
         (best.score >= self.least_for_fix && !was_outlived).then_some(best)
     }
 
-    /// New issues first, then the likeliest.
+    /// Starts a lead's finding. In its quota, new issues rank first, and then the likeliest leads.
     fn row(
         &self,
         kind: Kind,

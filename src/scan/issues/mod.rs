@@ -29,7 +29,8 @@ use crate::learn::Family;
 use crate::status::Statuses;
 use labels::Labeller;
 
-/// A larger share would leave one core at work alone when the other scanners end.
+/// A core takes at most this many issues at once. With more, one core would be left working alone
+/// when the other scanners end.
 const ISSUES_AT_ONCE: usize = 200;
 
 /// An open issue, with all that its rules read.
@@ -40,7 +41,7 @@ struct OpenIssue<'a> {
     family: Option<Family>,
     statuses: &'a Statuses<'a>,
     snapshot: &'a Snapshot,
-    /// It is gathered only if some issue is quiet.
+    /// The backlog, which is gathered only if some issue is quiet.
     backlog: Option<&'a Backlog<'a>>,
 }
 
@@ -92,18 +93,19 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
         }
         items
     });
-    items.extend(closed::written_on(statuses));
+    items.extend(closed::commented_after_close(statuses));
     items
 }
 
-/// The statuses of the stale issues alone, for a scan of the backlog.
+/// Returns the statuses of only the stale issues, for a scan of the backlog.
 pub fn stale(statuses: &Statuses) -> Vec<Item> {
     items_of_each(statuses, &Labeller::new(statuses.snapshot), |open| {
         if !matches!(open.status.state, IssueState::Quiet) {
             return Vec::new();
         }
         let mut item = open.finish(open.next_step(statuses.original_of(open.issue).as_ref()));
-        // Tidy lists every stale issue. Only what is put to its reporter comes a few at a time.
+        // Tidy lists every stale issue. Only the steps that write to a reporter are held to a
+        // quota.
         if !matches!(
             item.details.step,
             Some(NextStep::AskIfStillSo | NextStep::CloseAsAnswered)
@@ -115,8 +117,8 @@ pub fn stale(statuses: &Statuses) -> Vec<Item> {
 }
 
 impl OpenIssue<'_> {
-    /// An old issue's item waits for its quota, unless it is safe in a batch, has come due, or was
-    /// read on request.
+    /// Turns the finding into an item. An old issue's item waits for the backlog's quota, unless it
+    /// is safe in a batch, has come due, or comes from a model's reading.
     fn finish(self, finding: Finding) -> Item {
         let mut item = self.statuses.finish(finding);
         let is_due = match item.details.step {
@@ -144,8 +146,8 @@ impl OpenIssue<'_> {
     }
 }
 
-/// What someone waits for comes first in the old backlog, and then bugs. Interest and then recency
-/// settle ties.
+/// Ranks an issue of the old backlog. Issues on which someone waits come first, and then bugs. Ties
+/// are settled by votes and comments, and then by recent activity.
 fn backlog_priority(
     OpenIssue {
         issue,

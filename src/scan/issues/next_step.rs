@@ -1,4 +1,4 @@
-//! From an issue's status to its next step, which its one `status` item carries.
+//! Works out an issue's next step from its status. The issue's one `status` item carries that step.
 
 use jiff::Timestamp;
 
@@ -15,7 +15,7 @@ use crate::scan::readings;
 use crate::status::issue::RepeatedIssue;
 use crate::text::{elapsed_days, inert, span};
 
-/// What has waited longer than this is not the week's most pressing.
+/// An issue that has waited longer than this gets a lower urgency.
 const RECENT_DAYS: i64 = 30;
 
 fn urgency_since(at: Timestamp, snapshot: &Snapshot) -> Urgency {
@@ -35,7 +35,8 @@ impl OpenIssue<'_> {
         elapsed_days(self.snapshot.days_since(at)) + " ago"
     }
 
-    /// The first rule that applies gives the step, and a reading may supply or dispute one.
+    /// Returns the issue's next step. The first rule that applies gives it, and a model's reading
+    /// may supply or dispute one.
     pub(super) fn next_step(self, original: Option<&RepeatedIssue>) -> Finding {
         let Self {
             issue,
@@ -97,7 +98,7 @@ impl OpenIssue<'_> {
             })
     }
 
-    /// The fact that speaks against a model's step.
+    /// Returns the fact that speaks against a model's step, if there is one.
     fn obstacle_to(self, step: NextStep, action: &Action) -> Option<String> {
         match step {
             _ if action.ends_subject() && matches!(self.status.state, IssueState::FixOpen) => {
@@ -238,7 +239,7 @@ fn with_open_fix(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> F
 fn unanswered(issue: &Ticket, family: Option<Family>, snapshot: &Snapshot) -> Finding {
     let urgency = urgency_since(issue.created_at, snapshot);
     let row = |reason: String| Finding::on_ticket(Kind::Status, issue, reason);
-    // The reporter may have given the rest in a comment.
+    // The reporter may have given the missing fields in a comment.
     let has_said_more = issue
         .comments
         .iter()

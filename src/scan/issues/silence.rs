@@ -13,14 +13,15 @@ use crate::scan::stale::marked_by_hand;
 use crate::text::elapsed_days;
 use jiff::Timestamp;
 
-/// A negative limit means never.
+/// Whether `days` has reached the limit. A negative limit is never reached.
 fn is_past(days: i64, limit: i32) -> bool {
     limit >= 0 && days >= limit.into()
 }
 
-/// More words than this may be a diagnosis or a confirmation, which no pattern can tell.
+/// A remark with more words than this may be a diagnosis or a confirmation, which no pattern can
+/// recognise.
 const SHORT_REMARK_WORDS: usize = 12;
-/// A longer comment with a question mark in it is a discussion.
+/// A question with more words than this counts as a discussion.
 const SHORT_QUESTION_WORDS: usize = 30;
 
 impl OpenIssue<'_> {
@@ -52,7 +53,8 @@ impl OpenIssue<'_> {
         )
     }
 
-    /// The reason, and whether it is that someone has answered.
+    /// Returns why the stale label no longer holds, and whether the reason is that someone
+    /// answered.
     fn why_not_stale(self) -> Option<(String, bool)> {
         let status = self.status;
         let warning = status.warning.as_ref()?;
@@ -69,7 +71,7 @@ impl OpenIssue<'_> {
         self.status.never_stale.is_none() && !self.issue.has_label("parked")
     }
 
-    /// Whether the reporter has ever written after a maintainer did. They have then done their
+    /// Whether the reporter has ever written after a maintainer did. If so, they have done their
     /// part.
     fn has_reporter_answered(self) -> bool {
         let is_reporters = |it: &&Comment| it.author.same_person(&self.issue.author);
@@ -99,8 +101,8 @@ impl OpenIssue<'_> {
         self.words_of_others_after(Timestamp::MIN)
     }
 
-    /// Whether the reporter still owes an answer, on which the issue rests and which nobody has
-    /// discussed since.
+    /// Whether the reporter still owes an answer that the issue depends on, and nobody has
+    /// discussed the issue since the question.
     ///
     /// Without a needs-info label, only a short question earns a reminder, and only one.
     fn may_be_nudged(self) -> bool {
@@ -158,8 +160,8 @@ impl OpenIssue<'_> {
                 .evidence(question)
                 .flag("waiting on reporter", Urgency::None);
         }
-        // Without the label it is not certain that anything is owed, so the nudge threatens no
-        // close. A project's own stale workflow has settled that otherwise.
+        // Without the label it is not certain that anything is owed, so the nudge does not threaten
+        // a close, unless the project has a stale workflow of its own.
         let is_warning = status.needs_info_label.is_some() || terms.rule.is_some();
         let without_deadline = [("deadline", "")];
         let particulars = if is_warning {
@@ -270,7 +272,7 @@ impl OpenIssue<'_> {
             ))
             .confidence(Confidence::Medium)
         };
-        // The backlog's own rules have found a reason to keep it.
+        // The issue is parked, or the backlog's own rules have found a reason to keep it.
         if snapshot.settings.has_backlog_rules() || issue.has_label("parked") {
             return row("").flag("quiet", Urgency::None);
         }
@@ -298,7 +300,7 @@ impl OpenIssue<'_> {
         }
     }
 
-    /// An outsider asked, and a maintainer's answer is the last word but for thanks.
+    /// Whether an outsider asked, and a maintainer's answer is the last comment apart from thanks.
     fn was_answered(self) -> bool {
         let (issue, maintainers) = (self.issue, &self.statuses.maintainers);
         let said = issue.comments.iter().filter(|it| it.is_a_persons_word());

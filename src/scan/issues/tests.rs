@@ -62,7 +62,7 @@ pub(super) fn around(subject: Ticket, settings: Value) -> Snapshot {
     }
 }
 
-/// `*` marks what approve-all takes.
+/// Returns the items' summaries, with a `*` on those that approve-all takes.
 pub(super) fn advice(snapshot: &Snapshot) -> Vec<String> {
     let has_turn = |item: &Item| {
         !matches!(

@@ -13,11 +13,11 @@ use crate::prose::{Prose, Topic};
 use crate::status::idleness::is_past_limit;
 use crate::text::{code, count, elapsed_days};
 
-/// GitHub does not start an older run again.
+/// GitHub does not rerun a workflow run that is older than this.
 const RERUN_DAYS: i64 = 30;
 
 impl<'a> OpenPull<'a> {
-    /// Why a word to the author would be in vain.
+    /// Returns why there is no point in writing to the author, if there is such a reason.
     fn why_unreachable(self) -> Option<&'static str> {
         let author = &self.ticket.author;
         if author.is_viewer {
@@ -34,7 +34,7 @@ impl<'a> OpenPull<'a> {
         }
     }
 
-    /// The author has written since the last feedback.
+    /// Whether the author has written since the last feedback.
     fn has_author_answered(self) -> bool {
         let feedback = self.status.feedback.last().map(|it| it.at);
         let mut own = self
@@ -64,14 +64,15 @@ impl<'a> OpenPull<'a> {
         text.fill_with(&particulars, self.ticket, self.snapshot)
     }
 
-    /// Whether it was ours to move when it went quiet, and has only gone bad since.
+    /// Whether the pull request went quiet while it waited for the maintainers, and has only come
+    /// to conflict since.
     fn was_left_waiting(self) -> bool {
         self.status.state_if_alive == PullState::Conflicting
             && self.status.feedback.is_empty()
             && self.status.reservation.is_none()
     }
 
-    /// A sentence for the author, on what the pull request needs.
+    /// Returns a sentence that tells the author what the pull request needs.
     fn owed(self) -> String {
         let base = code(&self.pull.base);
         match self.status.state_if_alive {
@@ -110,7 +111,8 @@ impl<'a> OpenPull<'a> {
             self.pull.base,
             elapsed_days(days)
         ));
-        // "Rebased" from the author tells of the last conflict, not of this one.
+        // The author's "rebased" is about an earlier conflict, so it does not show that they know
+        // of this one.
         let tells = |author: &Author, body: &str| {
             let prose = Prose::of(body);
             let is_report =
@@ -179,8 +181,8 @@ impl<'a> OpenPull<'a> {
         on_base.is_some_and(|(names, _)| names.contains(&check.name))
     }
 
-    /// A new run uses the same merge commit and the same time limit, so it helps only what was
-    /// cancelled.
+    /// Proposes to run cancelled checks again. A new run uses the same merge commit and the same
+    /// time limit, so it would not help a check that failed.
     pub(super) fn rerun(self) -> Option<Finding> {
         let checks = self.pull.checks.as_ref()?;
         let mut evidence = Vec::new();
@@ -213,8 +215,8 @@ impl<'a> OpenPull<'a> {
         Some(self.prefill(finding, NextStep::Rerun, Action::Rerun, Urgency::Medium))
     }
 
-    /// Where the base was broken too, the failure says nothing of the change until the base is
-    /// mended and taken in.
+    /// Returns the finding for checks that failed on the base too. Such a failure says nothing
+    /// about the change until the base is fixed and the branch is updated from it.
     fn broken_by_base(self, failed: &[&Check]) -> Option<Finding> {
         let (notes, base) = (&self.snapshot.check_notes, &self.pull.base);
         if !notes.broken_by_base.contains(&self.pull.head_sha) {
@@ -281,7 +283,7 @@ impl<'a> OpenPull<'a> {
             .flag("checks fail", Urgency::None)
     }
 
-    /// The last word, if in it a maintainer puts a question to others and not to the author.
+    /// Returns the last comment, if a maintainer uses it to ask someone other than the author.
     fn question_to_others(self) -> Option<&'a Comment> {
         let last = self.ticket.last_word()?;
         let prose = Prose::of(&last.body);
@@ -304,8 +306,8 @@ impl<'a> OpenPull<'a> {
         let finding =
             self.with_feedback(self.finding(format!("Feedback has waited {waited} for {author}.")));
         let terms = self.snapshot.settings.stale_terms(self.ticket);
-        // What others say meanwhile does not stop the author's clock, but a nudge should not break
-        // into it.
+        // Other people's comments do not reset the author's time limit, but the nudge waits for a
+        // pause so as not to interrupt them.
         let is_due = is_past_limit(self.status.turn_since, terms.limit_days, self.snapshot)
             && self.silent_days() >= PATIENCE_DAYS.min(terms.limit_days.into())
             && terms.exemption.is_none();
@@ -428,7 +430,7 @@ impl<'a> OpenPull<'a> {
             .unless_in_doubt(terms.doubt)
     }
 
-    /// Takes off a stale label that an answer or an exemption has outdated.
+    /// Takes off a stale label that no longer holds, because of an answer or an exemption.
     pub(super) fn label_removal(self) -> Option<Finding> {
         let terms = self.snapshot.settings.stale_terms(self.ticket);
         let label = self
@@ -442,8 +444,8 @@ impl<'a> OpenPull<'a> {
             return Some(finding.propose(Action::remove_label(label), Urgency::Medium));
         }
         let marked_at = self.ticket.labelled_at(label)?;
-        // A commit may be dated long before its push, which a sync or the start of its checks
-        // shows.
+        // A commit may be dated long before its push, so the push is also dated by when a sync
+        // first saw it and when its checks started.
         let sighting = self
             .snapshot
             .head_sightings

@@ -31,7 +31,7 @@ impl OpenPull<'_> {
         )
     }
 
-    /// The close without a warning that `tidy.close_stale` or a workflow asks for.
+    /// Returns the close without a warning that `tidy.close_stale` or a workflow asks for, if due.
     pub(super) fn stale_close(self) -> Option<Finding> {
         let Self {
             ticket, snapshot, ..
@@ -50,8 +50,8 @@ impl OpenPull<'_> {
             return None;
         }
         let idle = Idleness::of(ticket, terms.limit_days, snapshot);
-        // The text has no count of days, so that the one approved on one day is the one recommended
-        // on the next.
+        // The text gives a date rather than a count of days, so that a close that is approved on
+        // one day still matches the recommendation on the next.
         let usual = format!(
             "Closing this pull request, as it has had no activity since {}. Thank you for the \
              work; \

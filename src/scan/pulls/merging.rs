@@ -170,7 +170,7 @@ impl OpenPull<'_> {
     }
 
     pub(super) fn approved(self) -> Finding {
-        // Such a project's rules block everyone but its bot.
+        // Where a bot makes the merges, the rules block everyone else, so the block is expected.
         if let Some(bot) = self
             .snapshot
             .merging_bot()
@@ -194,7 +194,7 @@ impl OpenPull<'_> {
             }
             return finding.flag("will merge by itself; read on", Urgency::High);
         }
-        // Running checks end by themselves; the rest takes a person.
+        // Running checks finish by themselves, but the other hindrances need a person.
         let (note, urgency) = match self.status.hindrances.first() {
             _ if self.status.is_held() => ("approved; on hold", Urgency::None),
             Some(Hindrance::ChecksRunning(_)) => ("approved; checks run", Urgency::None),

@@ -11,6 +11,7 @@ mod reviewing;
 mod tests;
 mod updates;
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
@@ -26,7 +27,7 @@ use crate::domain::status::{CallOnViewer, Unseen};
 use crate::domain::status::{ChecksState, PullFlag, Turn};
 use crate::domain::status::{Hindrance, PullState, PullStatus, Vote};
 use crate::domain::ticket::Comment;
-use crate::domain::ticket::{Permission, Pull, Ticket};
+use crate::domain::ticket::{Permission, Pull, Ticket, paths};
 use crate::learn::{PullLabels, Roles};
 use crate::prose::Prose;
 use crate::scan::readings;
@@ -229,8 +230,10 @@ impl OpenPull<'_> {
         let held =
             Vec::from_iter(self.pull.held_runs().iter().map(|it| it.workflow.as_str())).join(", ");
         let is_denounced = background.flags().contains(&PullFlag::Denounced);
+        let unknown = self.pull.paths.iter().find(|it| !paths::is_ordinary(it));
         let doubt = background
             .risk()
+            .or(unknown.map(|path| format!("it changes {path}, which may steer a build")))
             .or(is_denounced.then(|| "its author is denounced".to_owned()))
             .or(self.status.is_held().then(|| "it is on hold".to_owned()))
             .or(self.words_of_others());
@@ -333,7 +336,7 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let mut roster = Roster::of(statuses);
     let labels = Some(PullLabels::of(snapshot)).filter(|it| it.are_in_use(snapshot));
-    let roles = Roles::of(snapshot);
+    let roles = LazyCell::new(|| Roles::of(snapshot));
     let mut all: Vec<_> = Vec::from_iter(snapshot.pulls())
         .into_par_iter()
         .filter_map(|(ticket, pull)| Some((ticket, pull, statuses.pull(ticket)?)))

@@ -1,4 +1,4 @@
-//! Whom to ask for a review, spread so that no one gets a whole batch.
+//! Chooses whom to ask for a review, and spreads the requests so that no one gets a whole batch.
 
 use std::collections::HashMap;
 
@@ -16,18 +16,18 @@ use crate::status::Statuses;
 use crate::text::{count, elapsed_days};
 
 const SUGGESTED: usize = 3;
-/// So many are ranked, so that three are left without those who are on it already.
+/// This many reviewers are ranked, so that three remain once those already involved are left out.
 const RANKED: usize = 10;
-/// New requests to one person in one scan.
+/// One scan proposes at most this many new requests to one person.
 const MOST_AT_ONCE: usize = 5;
 
-/// The reviewers, and how much each has been asked for.
+/// The reviewers, and how many requests each of them has.
 pub(super) struct Roster<'a> {
     reviewers: Reviewers<'a>,
     snapshot: &'a Snapshot,
-    /// By pull request, best first.
+    /// The suggested reviewers of each pull request, best first.
     ranked: HashMap<u64, Vec<Suggestion>>,
-    /// By name in lower case, as the next.
+    /// The number of open requests to each person. Here and in `planned`, names are in lower case.
     open_requests: HashMap<String, usize>,
     planned: HashMap<String, usize>,
 }
@@ -73,7 +73,8 @@ impl<'a> Roster<'a> {
         )
     }
 
-    /// Without GitHub's word on a person, a request could be refused.
+    /// Whether a review can be requested from this person or team. GitHub must have confirmed that
+    /// a person can be asked, or the request could be refused.
     fn may_request(&self, name: &str) -> bool {
         let is_viewer = self
             .snapshot
@@ -87,8 +88,8 @@ impl<'a> Roster<'a> {
         *self.planned.entry(name.to_lowercase()).or_default() += 1;
     }
 
-    /// The best of those who are not on it yet, each counting for less the more they have been
-    /// asked for.
+    /// Picks the best reviewer who is not yet involved. The more requests someone has, the lower
+    /// they score.
     fn pick(&mut self, open: OpenPull) -> Option<String> {
         let is_on_it = |name: &str| {
             let voters = open.status.votes.iter().map(|it| &it.by);
@@ -177,7 +178,7 @@ impl OpenPull<'_> {
     }
 
     pub(super) fn in_review(self, roster: &mut Roster) -> Finding {
-        // Not every token may name a team.
+        // Teams are left unnamed, because not every token may see a team's name.
         let people = Vec::from_iter(
             self.status
                 .looking

@@ -16,7 +16,8 @@ use crate::domain::ticket::{
 use crate::status::pull::tests::{EARLIER, HEAD, author, me, mira, pull};
 use crate::testing::{TODAY, days_ago, person, snapshot_of};
 
-/// Mira reviews `src`, Tomas `docs`, and Lee left long ago. Everything is squashed.
+/// Builds a repository in which Mira reviews `src`, Tomas reviews `docs`, and Lee left long ago.
+/// Every merge is a squash.
 pub(super) fn world(tickets: impl IntoIterator<Item = Ticket>) -> Snapshot {
     let mut snapshot = snapshot_of(tickets, json!({}));
     let past = (100..130).map(|number| {
@@ -83,7 +84,7 @@ fn conflicting(days: i64) -> Ticket {
     pull(days).with(|it| it.conflicts = Some(true))
 }
 
-/// As it is after the pre-filled comment was posted so many days ago.
+/// Returns the ticket as it would be had its pre-filled comment been posted `days` ago.
 fn after_comment(ticket: Ticket, days: i64) -> Ticket {
     let Action::Comment { body, nudge } = item(ticket.clone()).action.clone() else {
         panic!("no comment is pre-filled")

@@ -1,5 +1,5 @@
-//! The next step of a bot's update of a dependency. Nobody is nudged or asked to review, and the
-//! branch is the bot's.
+//! The next step of a bot's dependency update. Nobody is nudged or asked to review, and only the
+//! bot changes the branch.
 
 use super::OpenPull;
 use crate::domain::action::Action;
@@ -14,7 +14,7 @@ const DEPENDABOT_REBASE: &str = "@dependabot rebase";
 const RENOVATE_REBASE_LABEL: &str = "rebase";
 
 impl OpenPull<'_> {
-    /// `None` where the usual rules for its state do as well.
+    /// Returns the update's next step, or `None` if the usual rules for its state apply.
     pub(super) fn dependency_update(self, update: &DependencyUpdate) -> Option<Finding> {
         let what = match &update.bump {
             Some(bump) => format!("It updates {bump}"),
@@ -44,7 +44,7 @@ impl OpenPull<'_> {
                 self.approve_and_merge(&what, Action::merge(&self.pull.head_sha, method?)),
             );
         };
-        // A maintainer's approval has settled the doubt.
+        // A maintainer's approval settles the doubt, so the usual rules apply.
         if matches!(self.status.state, PullState::Ready | PullState::Approved) {
             return None;
         }
@@ -103,7 +103,7 @@ impl OpenPull<'_> {
         self.prefill(finding, NextStep::ApproveAndMerge, action, Urgency::Medium)
     }
 
-    /// Why it is not plainly small and green, as a clause.
+    /// Returns, as a clause, why the update is not plainly small and safe to merge.
     fn doubt_about(self, update: &DependencyUpdate) -> Option<String> {
         let Self {
             ticket,
@@ -155,7 +155,7 @@ impl OpenPull<'_> {
         Some(doubt.to_owned())
     }
 
-    /// Both bots usually rebase by themselves, so they are given a day.
+    /// Asks the bot for a rebase. Both bots usually rebase by themselves, so they get a day first.
     fn ask_for_rebase(self, finding: Finding, bot: UpdateBot) -> Finding {
         let was_asked = self.ticket.has_label(RENOVATE_REBASE_LABEL)
             || self

@@ -18,7 +18,8 @@ use crate::status::thread::{ReplyKind, assess, policy, policy_lead, quoting};
 use crate::text::short_sha;
 use std::sync::Arc;
 
-/// For each pull request that the orders touch, the questions that they leave open.
+/// Returns a note for each pull request that the orders touch, listing the questions that they
+/// leave open.
 pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
     let acted_on: Vec<(u64, &String)> = orders
         .iter()
@@ -78,8 +79,8 @@ pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
 pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let bundles = follow_ups::bundles(snapshot);
-    // Beside the other scanners, but on one core: on each, its large patterns would build their
-    // tables anew.
+    // This runs beside the other scanners, but on one core only, because its large patterns would
+    // have to build their tables again on each core.
     threads(statuses, false)
         .map(|(ticket, thread)| {
             let row = ThreadInContext {
@@ -110,7 +111,7 @@ fn threads<'a>(
         })
 }
 
-/// Rows with nothing to do, from which a thread can be read or reopened.
+/// Returns a row for each resolved thread, from which it can be read or reopened.
 pub fn resolved(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let item = |(ticket, thread): (&Ticket, &Thread)| {
@@ -158,8 +159,8 @@ impl ThreadInContext<'_> {
         }
     }
 
-    /// A reading takes back a Resolve whose change falls short, and gives one for a fix that the
-    /// lines do not show.
+    /// Returns the rules' finding, as corrected by a model's reading. The reading withdraws a
+    /// Resolve whose change falls short, and proposes one for a fix that the lines do not show.
     fn finding(&self) -> Finding {
         let finding = self.finding_by_rules();
         let Some((reading, read)) = self.reading() else {
@@ -256,8 +257,8 @@ impl ThreadInContext<'_> {
         }
     }
 
-    /// The operator's own pull request is checked out, and one suggestion stands against lines that
-    /// are still there.
+    /// Whether the operator's own pull request is checked out, and the thread has exactly one
+    /// suggestion, for lines that are still there.
     fn can_apply_suggestion(&self) -> bool {
         let Self { ticket, thread, .. } = self;
         ticket.author.is_viewer
@@ -404,7 +405,8 @@ impl ThreadInContext<'_> {
         }
     }
 
-    /// For an accepted request whose lines have not changed: where it stands among the follow-ups.
+    /// Finishes the finding of an accepted request whose lines have not changed, according to where
+    /// it stands among the follow-ups.
     fn still_to_do(&self, finding: Finding, kind: RequestKind) -> Finding {
         let about = |bundle: &Bundle, text: &str| {
             [Evidence::new(format!(

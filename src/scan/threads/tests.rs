@@ -14,7 +14,8 @@ use crate::testing::{comment, days_ago, issue, person, snapshot_of};
 
 const HUNK: &str = "@@ -1,2 +1,3 @@\n fn main() {\n-    old();\n+    flagged(a, b);";
 
-/// The comment is five days old. Commits are `c0`, `c1`, ... on `base`, each as old as given.
+/// Builds a pull request with one thread, whose comment is five days old. Its commits are `c0`,
+/// `c1`, ... on `base`, with the given ages in days.
 fn pull(body: &str, commit_ages: &[i64]) -> Ticket {
     let comments = vec![comment(person("me", "OWNER"), body, 5)];
     let thread = Thread {
@@ -376,7 +377,8 @@ fn anything_but_plain_agreement_from_a_reviewer_cancels_the_evidence() {
     assert_eq!(item(rebased, true).details.json()["addressed"], false);
 }
 
-/// `files` holds the version of the base and of each commit; `new:` puts it at another path.
+/// Traces the thread through `files`, which holds the base's version and then each commit's. The
+/// prefix `new:` puts a version at another path.
 fn traced(ticket: &Ticket, files: &[&str]) -> LineHistory {
     let pull = ticket.pull.as_deref().unwrap();
     let thread = &ticket.threads()[0];
@@ -399,13 +401,13 @@ fn traced(ticket: &Ticket, files: &[&str]) -> LineHistory {
         path,
         versions: &versions,
     };
-    untraceable(pull, thread).unwrap_or_else(|| match tracer.sight() {
+    untraceable(pull, thread).unwrap_or_else(|| match tracer.change_at_head() {
         Ok(sighting) => tracer.attribute(sighting),
         Err(history) => history,
     })
 }
 
-/// The commit that is cited.
+/// Returns the commit that the trace cites.
 fn history(ticket: &Ticket, files: &[&str]) -> Option<String> {
     match traced(ticket, files) {
         LineHistory::Changed(change) => change.commit,

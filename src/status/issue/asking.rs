@@ -8,7 +8,8 @@ use crate::prose::Prose;
 use crate::prose::names::LabelMeaning;
 
 impl Talk<'_> {
-    /// By a needs-info label, or in a maintainer's last comment.
+    /// Returns the latest question to the reporter, whether it was put by a needs-info label or in
+    /// a maintainer's last comment.
     pub(super) fn question(&self, label: Option<&str>, is_old: bool) -> Option<Remark> {
         let issue = self.issue;
         // A deleted account will not answer.
@@ -34,7 +35,8 @@ impl Talk<'_> {
         by_label.into_iter().chain(in_words).max_by_key(|it| it.at)
     }
 
-    /// The project has taken it on, or it is an old idea, which does not lapse with whoever had it.
+    /// Whether the issue stays valid even if its reporter is silent: the project has taken it on,
+    /// or it is an old idea.
     fn stands_without_its_reporter(&self, is_old: bool) -> bool {
         self.is_accepted() || (is_old && self.issue.is_marked(LabelMeaning::Idea))
     }
@@ -58,12 +60,12 @@ impl Talk<'_> {
         Some(remark(self.issue, comment, asking))
     }
 
-    /// The latest mention of the operator, or question to them, since their last word.
+    /// Returns the latest mention of the operator, or question to them, since their last comment.
     pub(super) fn call_on_viewer(&self, question: Option<&Remark>) -> Option<Remark> {
         let viewer = &self.statuses.snapshot.repository.as_ref()?.viewer;
         let own_word = self.said.iter().rposition(|it| it.author.is_viewer);
         let since = &self.said[own_word.map_or(0, |at| at + 1)..];
-        // The reporter's reply to a question is an answer, whomever it names.
+        // The reporter's reply to a question counts as an answer, even if it mentions the operator.
         let is_answer = |comment: &ReadComment| question.is_some() && self.is_reporters(comment);
         let by_mention = since
             .iter()

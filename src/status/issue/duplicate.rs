@@ -1,4 +1,4 @@
-//! The issue that another repeats.
+//! Finds the original of which an issue is a duplicate.
 
 use crate::domain::status::Remark;
 use crate::domain::ticket::Ticket;
@@ -6,15 +6,16 @@ use crate::status::Statuses;
 
 pub struct RepeatedIssue<'a> {
     pub issue: &'a Ticket,
-    /// A maintainer's word for it. Without one, the two have nearly the same text.
+    /// The remark in which a maintainer named the original. If there is none, the two issues have
+    /// nearly the same text.
     pub stated: Option<Remark>,
-    /// It is sure enough for the duplicate to be closed.
+    /// Whether the match is sure enough for the duplicate to be closed.
     pub is_certain: bool,
 }
 
 impl<'a> Statuses<'a> {
     pub fn original_of(&self, issue: &Ticket) -> Option<RepeatedIssue<'a>> {
-        // An issue that was itself closed in favour of this one is no original.
+        // An issue that is itself said to be a duplicate of this one cannot be its original.
         let as_original = |number: u64| {
             let original = self
                 .snapshot

@@ -6,7 +6,8 @@ use crate::domain::ticket::EventKind;
 use crate::domain::ticket::Ticket;
 use crate::prose::names::{LabelMeaning, tracks_other_issues};
 
-/// By its nature, or by the settings' `exemption`.
+/// Returns why the issue never goes stale, if there is a reason. `exemption` is the reason that the
+/// settings give, and is used if the issue has none of its own.
 pub(super) fn why_never_stale(
     issue: &Ticket,
     exemption: Option<&str>,

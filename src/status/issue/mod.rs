@@ -19,12 +19,12 @@ use crate::prose::names::LabelMeaning;
 use crate::prose::{Promise, Topic};
 use crate::text::fit;
 
-/// What people said on an issue, and who they are to it.
+/// The comments that people wrote on an issue, with what is needed to tell their roles.
 struct Talk<'a> {
     issue: &'a Ticket,
     statuses: &'a Statuses<'a>,
     said: Vec<ReadComment<'a>>,
-    /// A person who is no maintainer opened it.
+    /// Whether the issue was opened by a person who is not a maintainer.
     is_from_outsider: bool,
 }
 
@@ -68,7 +68,8 @@ impl<'a> Talk<'a> {
             .map(|at| self.said[at].created_at);
         let asked_at = question.map(|it| it.at);
         let warned_at = warning.map(|it| it.at);
-        // While the label is on, the answer still calls for taking it off.
+        // While the needs-info label is on, an answer counts even if a maintainer has spoken since,
+        // because the label still has to come off.
         let unseen_since = if has_label {
             asked_at
         } else {
@@ -104,8 +105,8 @@ impl<'a> Talk<'a> {
         reply.into_iter().chain(edit).max_by_key(|it| it.at)
     }
 
-    /// A stale bot warns whoever's turn it is, so its warning does not make an answered question
-    /// the reporter's again.
+    /// Returns an answer that a stale bot's warning would hide. Such a bot warns no matter whose
+    /// turn it is, so its warning does not hand an answered question back to the reporter.
     fn answer_before_a_bots_warning(
         &self,
         question: Option<&Remark>,
@@ -116,7 +117,7 @@ impl<'a> Talk<'a> {
         self.answer(question, None, has_label)
     }
 
-    /// The last word of any maintainer, if it promises work.
+    /// Returns the last comment by any maintainer and its promise, if it promises work.
     fn promise(&self) -> Option<(&ReadComment<'a>, &str)> {
         let last = self
             .said
@@ -136,7 +137,7 @@ impl<'a> Talk<'a> {
             })
     }
 
-    /// For an issue on the maintainers' turn.
+    /// Whether an issue that waits for a maintainer waits for the operator in particular.
     fn is_viewers(&self, state: &IssueState, warning: Option<&Warning>) -> bool {
         let repository = self.statuses.snapshot.repository.as_ref();
         let is_assigned = self
@@ -158,8 +159,8 @@ impl<'a> Talk<'a> {
             || self.statuses.maintainers.is_viewer_alone()
     }
 
-    /// The reporter's last word, if it withdraws the issue. Whoever has said more than thanks since
-    /// may want it kept open.
+    /// Returns the reporter's last comment, if it withdraws the issue. It does not count if anyone
+    /// has said more than thanks since, because they may want the issue kept open.
     fn withdrawal(&self) -> Option<Remark> {
         let position = self.said.iter().rposition(|it| self.is_reporters(it))?;
         let comment = &self.said[position];
@@ -171,7 +172,8 @@ impl<'a> Talk<'a> {
         stands.then(|| remark(self.issue, comment, sentence))
     }
 
-    /// By the pull request's own word, or else a maintainer's.
+    /// Returns the claim that the issue is fixed, from a merged pull request or else from a
+    /// maintainer.
     fn said_fixed(&self) -> Option<SaidFixed> {
         let Self {
             issue, statuses, ..
@@ -224,7 +226,8 @@ impl<'a> Talk<'a> {
                 waits_on = Some(base.clone());
             }
         }
-        // Only a person can tell whether other words mean that something remains.
+        // Any comment but plain agreement counts as an objection, because only a person can tell
+        // whether it means that something remains.
         let mut since = self.said.iter().filter(|it| it.created_at >= said.at);
         let agrees = |comment: &ReadComment| {
             comment.prose.only_agrees_with_fix()
@@ -256,7 +259,7 @@ pub fn remark(issue: &Ticket, comment: &Comment, quote: &str) -> Remark {
     }
 }
 
-/// The backtest asks this of issues as they once were.
+/// Works out where an issue stands. The backtest also calls this on past versions of issues.
 pub fn status<'a>(issue: &'a Ticket, statuses: &'a Statuses<'a>) -> IssueStatus {
     let snapshot = statuses.snapshot;
     let terms = snapshot.settings.stale_terms(issue);

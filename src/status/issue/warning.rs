@@ -1,4 +1,5 @@
-//! Notice that a silent issue will be closed: tidewatch's, a maintainer's or a stale bot's.
+//! Finds the warning that a silent issue will be closed, whether it came from tidewatch, a
+//! maintainer or a stale bot.
 
 use jiff::SignedDuration;
 
@@ -19,8 +20,8 @@ impl Talk<'_> {
             if comment.by_product() && comment.carries(markers::NUDGE) {
                 return true;
             }
-            // A bot's greeting may say the same of any issue, and anyone can give an account a
-            // bot's name.
+            // A bot's comment must speak of inactivity, because a greeting may announce a close on
+            // any issue. The bot must be an app, because anyone can give an account a bot's name.
             let prose = Prose::of(&comment.body);
             let is_stale_bots = comment.author.is_app && prose.touches_on(Topic::Inactivity);
             let may_warn = is_stale_bots || self.statuses.maintainers.include(&comment.author);
@@ -45,8 +46,8 @@ impl Talk<'_> {
                 .iter()
                 .rfind(|it| is_lifting(&it.kind))
                 .map(|it| it.at);
-            // Taking the label off takes the warning back, unless that was for a reply which still
-            // wants an answer.
+            // Removing the stale label takes the warning back, unless someone has replied since the
+            // warning, as that reply still needs an answer.
             return in_words.filter(|it| {
                 Some(it.at) > lifted_at
                     || self.said.last().is_some_and(|last| last.created_at > it.at)

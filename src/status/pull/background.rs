@@ -1,5 +1,5 @@
-//! Works out what a pull request has to do with the other ones: its author's record, its rivals,
-//! and newer updates.
+//! Works out how a pull request relates to the others: its author's record, its rivals, and newer
+//! updates of the same dependency.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -11,16 +11,17 @@ use crate::domain::ticket::{GapPart, Pull, Ticket, paths, same_login};
 use crate::prose::bump_in;
 use crate::status::Statuses;
 
-/// Gathered once for all pull requests.
-pub struct Company {
+/// What is known across all pull requests. It is gathered once and shared.
+pub struct PullIndex {
     records: HashMap<String, AuthorRecord>,
-    /// By issue, the oldest first.
+    /// The open pull requests that would fix each issue, oldest first.
     contenders: BTreeMap<u64, Vec<u64>>,
-    /// By package: each open update.
+    /// The open updates of each package.
     bumps: HashMap<String, Vec<(u64, Bump)>>,
 }
 
-/// Only GitHub's word that the author is that app counts.
+/// Returns the update bot that opened the pull request. The name counts only if GitHub says that
+/// the author is an app.
 pub fn update_bot(ticket: &Ticket) -> Option<UpdateBot> {
     let name = ticket.author.name().trim_end_matches("[bot]");
     name.parse().ok().filter(|_| ticket.author.is_app)
@@ -32,47 +33,47 @@ fn bump(ticket: &Ticket) -> Option<Bump> {
     Some(Bump { name, from, to })
 }
 
-impl Company {
-    /// `fixes` has, by issue, the open pull requests that say they fix it.
+impl PullIndex {
+    /// `fixes` gives, for each issue, the open pull requests that say they fix it.
     pub fn of(snapshot: &Snapshot, fixes: impl Iterator<Item = (u64, Vec<u64>)>) -> Self {
-        let mut company = Self {
+        let mut pull_index = Self {
             records: HashMap::new(),
             contenders: fixes.collect(),
             bumps: HashMap::new(),
         };
         for past in snapshot.past_pulls.values() {
             if let Some((author, ending)) = past.author.clone().zip(past.ending.as_ref()) {
-                let record = company.records.entry(author).or_default();
+                let record = pull_index.records.entry(author).or_default();
                 record.merged += usize::from(ending.is_merged);
                 record.unmerged += usize::from(!ending.is_merged);
             }
         }
         for (ticket, pull) in snapshot.pulls() {
-            company
+            pull_index
                 .records
                 .entry(ticket.author.name().to_owned())
                 .or_default()
                 .open += 1;
             for issue in &pull.linked_issues {
-                company
+                pull_index
                     .contenders
                     .entry(*issue)
                     .or_default()
                     .push(ticket.number);
             }
             if let Some(bump) = bump(ticket) {
-                company
+                pull_index
                     .bumps
                     .entry(bump.name.clone())
                     .or_default()
                     .push((ticket.number, bump));
             }
         }
-        for pulls in company.contenders.values_mut() {
+        for pulls in pull_index.contenders.values_mut() {
             pulls.sort_unstable();
             pulls.dedup();
         }
-        company
+        pull_index
     }
 
     pub fn background(
@@ -109,7 +110,8 @@ impl Company {
         }
     }
 
-    /// One for another base is a backport, and no rival.
+    /// Returns the pull requests that compete to fix the issue, if there are several. One with
+    /// another base is a backport, and not a rival.
     fn rivalry(&self, issue: u64, pull: &Pull, snapshot: &Snapshot) -> Option<Rivalry> {
         let assignees = snapshot.ticket(issue).map_or(&[][..], |it| &it.assignees);
         let rival = |number: &u64| {
@@ -143,7 +145,7 @@ impl Company {
                         other.base == pull.base
                             && other.paths.iter().any(|it| pull.paths.contains(it))
                     });
-                // A major step is a choice of its own, and leaves the small one useful.
+                // A major update is a separate decision, so it does not replace a smaller one.
                 let is_alike = theirs.size() != StepSize::Major || own.size() == StepSize::Major;
                 *number > ticket.number
                     && is_same_place

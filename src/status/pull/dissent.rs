@@ -1,5 +1,5 @@
-//! What a person must read before a merge. A merge is for good, so only plain agreement is passed
-//! over.
+//! What a person must read before a merge. A merge cannot be undone, so only plain agreement is
+//! left out.
 
 use jiff::Timestamp;
 
@@ -10,7 +10,8 @@ use crate::prose::{HoldCommand, Prose, Topic};
 use crate::text::without_comments;
 
 impl PullTalk<'_> {
-    /// Oldest first. `approved_at` is the time of a maintainer's first approval of this head.
+    /// Returns the remarks to read, oldest first. `approved_at` is the time of a maintainer's first
+    /// approval of this head.
     pub fn to_read_before_merging(&self, approved_at: Option<Timestamp>) -> Vec<Remark> {
         let is_since_approval =
             |said: &Said| approved_at.is_some_and(|at| said.at >= at || said.edited_at > Some(at));
@@ -21,7 +22,8 @@ impl PullTalk<'_> {
         let mut in_threads = Vec::new();
         for thread in &self.pull.threads {
             let comments = thread.comments.iter().filter(|it| it.is_a_persons_word());
-            // A review's own comments are dated before it, so an approval does not let go of these.
+            // An approval does not clear thread comments, because a review's own comments are dated
+            // before it.
             let is_open = !thread.resolved && thread.opening().created_at >= self.pushed_at;
             in_threads.extend(
                 comments
@@ -39,16 +41,16 @@ impl PullTalk<'_> {
         all
     }
 
-    /// Neither the author's answer nor someone else's approval clears what a maintainer has said of
-    /// this head.
+    /// Whether the remark was made on this head, and is a reviewing maintainer's or asks not to
+    /// merge. Neither the author's answer nor someone else's approval clears such a remark.
     fn stands_on_head(&self, said: &Said) -> bool {
         let is_reviewers = self.statuses.maintainers.include(said.author)
             && !said.author.same_person(&self.ticket.author);
         said.at >= self.pushed_at && (is_reviewers || said.prose.says_stop())
     }
 
-    /// The title, the description and the bots are not read as a whole, since they always say much.
-    /// A plain stop counts.
+    /// Finds requests not to merge in the title, the description and bots' comments. These always
+    /// say a lot, so nothing else in them counts.
     fn stops_outside_the_conversation(&self) -> Vec<Remark> {
         let ticket = self.ticket;
         let opening = [ticket.title.as_str(), &ticket.body].map(|body| Said {
@@ -64,6 +66,9 @@ impl PullTalk<'_> {
             .iter()
             .filter(|it| it.author.is_bot() && !it.is_hidden && it.created_at >= self.pushed_at);
         let stop_in = |said: Said| {
+            if !said.prose.says_stop() {
+                return None;
+            }
             let sentence = said
                 .prose
                 .sentences()
@@ -77,8 +82,8 @@ impl PullTalk<'_> {
             .collect()
     }
 
-    /// Whoever cancels their own hold has let it go. So has whoever approves after a remark, unless
-    /// it is on when to merge.
+    /// Whether the writer has dropped the remark, by cancelling their own hold or by approving
+    /// afterwards. An approval does not drop a remark about when to merge.
     fn was_let_go(&self, said: &Said) -> bool {
         let written_at = said.edited_at.unwrap_or(said.at).max(said.at);
         let is_own_cancel = |later: &Said| {
@@ -120,7 +125,8 @@ impl PullTalk<'_> {
         })
     }
 
-    /// A `/hold` outlasts pushes and approvals. Its giver or a maintainer cancels it.
+    /// Returns the latest `/hold` that is still in force. A hold outlasts pushes and approvals, and
+    /// only its writer or a maintainer can cancel it.
     pub fn hold(&self) -> Option<Remark> {
         let in_threads = self.pull.threads.iter().flat_map(|it| &it.comments);
         let in_threads =

@@ -21,7 +21,7 @@ use crate::domain::ticket::MergeGate;
 use crate::domain::ticket::{Check, CheckOutcome, EventKind, Pull, ReviewDecision, Ticket};
 use crate::prose::Prose;
 use crate::prose::names::{LabelMeaning, is_title_of_a_draft};
-pub(super) use background::Company;
+pub(super) use background::PullIndex;
 pub use background::update_bot;
 use talk::PullTalk;
 
@@ -54,17 +54,14 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
         Some(&parent) => BaseFate::Open { parent },
         None => super::landing::fate_of_base(pull, snapshot),
     };
-    let fixed = statements::fixed_issues(
-        &format!("{}\n\n{}", ticket.title, ticket.body),
-        &snapshot.repo,
-    );
-    let fixes = Vec::from_iter(fixed.into_iter().map(|(issue, _)| issue));
-    let company = statuses
-        .company
-        .get_or_init(|| Company::of(snapshot, statuses.open_fixes.clone().into_iter()));
+    let known = statuses.fixed_by.get(&ticket.number).cloned();
+    let fixes = known.unwrap_or_else(|| statements::issues_fixed_by(ticket, snapshot));
+    let pull_index = statuses
+        .pull_index
+        .get_or_init(|| PullIndex::of(snapshot, statuses.open_fixes.clone().into_iter()));
     let mut status = PullStatus {
-        background: company.background(ticket, pull, &fixes, statuses),
-        update: company.update(ticket, pull, snapshot),
+        background: pull_index.background(ticket, pull, &fixes, statuses),
+        update: pull_index.update(ticket, pull, snapshot),
         state: PullState::NeedsReviewer,
         state_if_alive: PullState::NeedsReviewer,
         turn_since: acted_at,

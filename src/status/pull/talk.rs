@@ -12,7 +12,7 @@ use crate::status::Statuses;
 use crate::text::fit;
 
 const QUOTED: usize = 300;
-/// A shorter remark that asks for nothing is taken for a word in passing.
+/// A remark with fewer words than this, which asks for nothing, is not taken for a reservation.
 const LEAST_WORDS: usize = 15;
 
 /// A comment, or the body of a review.
@@ -57,10 +57,10 @@ pub(super) struct PullTalk<'a> {
     pub pull: &'a Pull,
     pub statuses: &'a Statuses<'a>,
     pub votes: &'a [Vote],
-    /// By people, in the conversation and in reviews, oldest first.
+    /// What people wrote in the conversation and in reviews, oldest first.
     pub said: Vec<Said<'a>>,
     pub pushed_at: Timestamp,
-    /// The author's last answer, if it was more than a promise.
+    /// When the author last answered, if the answer was more than a promise.
     answered_at: Option<Timestamp>,
 }
 
@@ -153,7 +153,8 @@ impl<'a> PullTalk<'a> {
         !author.is_bot() && !author.same_person(&self.ticket.author)
     }
 
-    /// Whoever approves after their own remark has let it go.
+    /// Whether a remark still waits for the author. It does not once the author has acted, or once
+    /// its writer has approved the head.
     pub fn still_stands(&self, said: &Said) -> bool {
         let has_approved = |vote: &Vote| {
             vote.by == said.author.name() && vote.approves_head() && vote.at >= said.at
@@ -163,7 +164,8 @@ impl<'a> PullTalk<'a> {
             && !self.votes.iter().any(has_approved)
     }
 
-    /// A passer-by's question does not make it the author's turn.
+    /// Whether this person's requests count. A passer-by's question does not make it the author's
+    /// turn.
     fn has_a_say(&self, author: &Author) -> bool {
         self.statuses.maintainers.include(author)
             || author.association == Association::Contributor
@@ -202,8 +204,8 @@ impl<'a> PullTalk<'a> {
                 if !self.still_stands(&last) || last.prose.is_assent() {
                     return None;
                 }
-                // Once the author has had their word in a thread, it takes a new request to hand it
-                // back.
+                // Once the author has written in a thread, only a new request makes it their turn
+                // again.
                 if thread
                     .comments
                     .iter()
@@ -218,8 +220,8 @@ impl<'a> PullTalk<'a> {
             })
     }
 
-    /// A label such as "waiting on author" holds until the author has acted, and no longer if it is
-    /// then forgotten.
+    /// Returns a label such as "waiting on author" as feedback. It counts only until the author has
+    /// acted, even if no one remembers to take it off.
     fn by_label(&self) -> Option<Remark> {
         let settings = &self.statuses.snapshot.settings.issues;
         self.ticket
@@ -240,7 +242,7 @@ impl<'a> PullTalk<'a> {
             })
     }
 
-    /// What has come since the author last acted, oldest first.
+    /// Returns the feedback that has come since the author last acted, oldest first.
     pub fn feedback(&self) -> Vec<Remark> {
         let said = self
             .said
@@ -253,15 +255,16 @@ impl<'a> PullTalk<'a> {
             .chain(self.by_label())
             .collect();
         all.sort_by_key(|remark| remark.at);
-        // A review that asks for changes is a verdict and a text at once.
+        // A review that asks for changes appears both as a verdict and as a text, so one is
+        // dropped.
         all.dedup_by(|a, b| {
             a.at == b.at && a.by == b.by && a.evidence.url.is_some() != b.evidence.url.is_some()
         });
         all
     }
 
-    /// The latest remark since then that is more than assent, by a reviewer who has not approved
-    /// after it.
+    /// Returns the latest remark after `since` that is more than assent, by a reviewer who has not
+    /// approved after it.
     pub fn last_reservation(&self, since: Timestamp) -> Option<Remark> {
         let openings = self
             .pull
@@ -292,8 +295,8 @@ impl<'a> PullTalk<'a> {
         Some(last.quoting(last.prose.text(), self.ticket))
     }
 
-    /// Those who were asked, by a request, an assignment or a mention by a maintainer or the
-    /// author, and those who have begun.
+    /// Returns who is looking at the pull request: anyone who has begun to review it, or was asked
+    /// by a request, an assignment, or a mention by a maintainer or the author.
     pub fn looking(&self) -> Vec<String> {
         let maintainers = &self.statuses.maintainers;
         let mut names = self.pull.requested.clone();
@@ -313,7 +316,7 @@ impl<'a> PullTalk<'a> {
                 names.extend(said.prose.mentioned().map(str::to_owned));
             }
         }
-        // Whoever has approved is done, even if that is not all that is needed.
+        // Someone who has approved is done, even if the pull request needs more approvals.
         let is_done = |name: &String| {
             !self.pull.has_requested(name)
                 && self

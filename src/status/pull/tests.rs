@@ -1,4 +1,4 @@
-//! The states of pull requests, and what builds pull requests for the tests of other rules.
+//! Tests of the states of pull requests, and builders of pull requests for other rules' tests.
 
 use serde_json::{Value, json};
 
@@ -25,7 +25,7 @@ pub fn me() -> Author {
     person("me", "OWNER")
 }
 
-/// Opened and pushed so many days ago, and free to be merged.
+/// Builds a pull request that was opened and pushed `days` ago, and is free to be merged.
 pub fn pull(days: i64) -> Ticket {
     let pull = Pull {
         base: "main".to_owned(),

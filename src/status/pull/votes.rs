@@ -103,7 +103,13 @@ pub(super) fn all(
     statuses: &Statuses,
 ) -> Vec<Vote> {
     let known_at = head_known_at(ticket, pull, statuses.snapshot);
-    let comments = ticket.comments.iter().filter(|it| it.is_a_persons_word());
+    let counts = |author: &Author| {
+        !author.is_bot() && author.login.is_some() && !author.same_person(&ticket.author)
+    };
+    let comments = ticket
+        .comments
+        .iter()
+        .filter(|it| counts(&it.author) && it.is_a_persons_word());
     let in_comments = comments.filter_map(|comment| {
         let WrittenVote { kind, sha } = Prose::of(&comment.body).vote()?;
         let on = match sha {
@@ -119,11 +125,9 @@ pub(super) fn all(
             on,
         })
     });
-    let in_reviews = pull.reviews.iter().filter_map(|it| of_review(it, pull));
+    let reviews = pull.reviews.iter().filter(|it| counts(&it.author));
+    let in_reviews = reviews.filter_map(|it| of_review(it, pull));
     let mut all: Vec<Cast> = in_comments.chain(in_reviews).collect();
-    all.retain(|it| {
-        !it.author.is_bot() && it.author.login.is_some() && !it.author.same_person(&ticket.author)
-    });
     all.sort_by_key(|cast| cast.at);
 
     let vote = |cast: Cast| {

@@ -13,10 +13,10 @@ use crate::status::ReadComment;
 pub struct Conversation<'a> {
     pub ticket: &'a Ticket,
     pub thread: &'a Thread,
-    /// Without tidewatch's fixed replies. The operator's own words count even if tidewatch posted
-    /// them.
+    /// The replies, without tidewatch's standard ones. The operator's own words count even if
+    /// tidewatch posted them.
     replies: Vec<ReadComment<'a>>,
-    /// Several rules ask for it.
+    /// The result of [`Self::answer`], which is cached because several rules ask for it.
     answer: OnceCell<Option<(&'a Comment, bool)>>,
 }
 
@@ -45,7 +45,8 @@ impl<'a> Conversation<'a> {
         self.is_authors(self.thread.opening())
     }
 
-    /// The author's last word on whether it will be done: the reply, and whether it refuses.
+    /// Returns the author's last reply that reports the change as done or declines it, and whether
+    /// it declines.
     fn answer(&self) -> Option<(&Comment, bool)> {
         *self.answer.get_or_init(|| {
             let mut replies = self.replies.iter().rev().filter(|it| self.is_authors(it));
@@ -69,7 +70,7 @@ impl<'a> Conversation<'a> {
             && !self.has_reviewer_given_way()
     }
 
-    /// Anything from a reviewer but plain agreement or thanks.
+    /// Returns every reply from a reviewer that is more than plain agreement or thanks.
     pub fn objections(&self) -> impl Iterator<Item = &Comment> {
         let by_reviewers = self.replies.iter().filter(|it| !self.is_authors(it));
         by_reviewers
@@ -77,7 +78,8 @@ impl<'a> Conversation<'a> {
             .map(|it| it.comment)
     }
 
-    /// Its words ask for nothing besides, and no reviewer has said anything since but thanks.
+    /// Whether the first comment asks for nothing besides its suggested edit, and no reviewer has
+    /// said more than thanks since.
     pub fn asks_only_for_its_suggestion(&self) -> bool {
         let opening = Prose::of(&self.thread.opening().body);
         opening.sentences().count() <= 1
@@ -87,7 +89,8 @@ impl<'a> Conversation<'a> {
             && self.objections().next().is_none()
     }
 
-    /// The last word of whoever opened it agrees or withdraws, and no reviewer has spoken since.
+    /// Whether the last reply from a reviewer is by the thread's opener, and agrees or takes the
+    /// request back.
     fn has_reviewer_given_way(&self) -> bool {
         let last = self.replies.iter().rfind(|it| !self.is_authors(it));
         last.is_some_and(|reply| {
@@ -96,7 +99,7 @@ impl<'a> Conversation<'a> {
         })
     }
 
-    /// Whether whoever opened it has agreed in the thread after that time, or has approved the
+    /// Whether the thread's opener has agreed in the thread after `changed_at`, or has approved the
     /// head.
     pub fn has_reviewer_agreed_since(&self, changed_at: Timestamp) -> bool {
         let reviewer = &self.thread.opening().author;
@@ -118,8 +121,8 @@ impl<'a> Conversation<'a> {
         in_thread || by_review
     }
 
-    /// Whether whoever opened it has since approved a commit that was made after their last word
-    /// here.
+    /// Whether the thread's opener has approved another commit than the one they commented on. The
+    /// approval and the head must both be newer than the thread's last request or objection.
     fn has_reviewer_approved(&self) -> bool {
         let (Some(pull), opening) = (&self.ticket.pull, self.thread.opening()) else {
             return false;
@@ -159,7 +162,8 @@ impl<'a> Conversation<'a> {
         };
         let latest = in_reviews.chain(in_comments).max_by_key(|(at, ..)| *at);
         latest.is_some_and(|(at, kind, sha)| {
-            // A review's own comments are dated a moment before it.
+            // A review's own comments are dated a moment before it, so the approval must come at
+            // least a minute later.
             at.duration_since(spoke_at).as_mins() >= 1
                 && kind == VoteKind::Approval
                 && sha.as_deref().is_some_and(is_later_head)

@@ -148,7 +148,7 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
     }
 }
 
-/// As whole words, in any case and with any punctuation.
+/// Whether the text has the phrase as whole words, ignoring case and punctuation.
 fn says(text: &str, phrase: &str) -> bool {
     let words = |text: &str| {
         let words = text
@@ -159,7 +159,7 @@ fn says(text: &str, phrase: &str) -> bool {
     !words(phrase).trim().is_empty() && words(text).contains(&words(phrase))
 }
 
-/// The quote must stand in the policy file word for word; only its line breaks may differ.
+/// Finds the quote in a policy file. It must be there word for word; only white space may differ.
 pub fn cite(file: &str, quote: &str, policy: &Policy) -> Option<Citation> {
     if quote.trim().is_empty() {
         return None;

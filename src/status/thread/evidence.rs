@@ -14,7 +14,7 @@ pub fn of(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Result<Commi
     weigh(&Conversation::of(ticket, thread), snapshot)
 }
 
-/// The commit that someone names as a thread's fix, if it can be one.
+/// Returns the commit that someone names as a thread's fix, or why it cannot be the fix.
 pub fn named_commit<'a>(
     ticket: &'a Ticket,
     thread: &Thread,
@@ -65,8 +65,9 @@ pub(super) fn weigh(said: &Conversation, snapshot: &Snapshot) -> Result<CommitEv
         ),
         None => None,
     };
-    // The author's "done" dates the change better than any commit does, provided that a push can
-    // have carried it.
+    // An objection no longer counts if both the author's "done" and a commit came after it. The
+    // "done" dates the change better than any commit does, provided that a push can have carried
+    // it.
     let pushed_at = pull.commits.last().map(|last| last.committed_at);
     let is_overtaken = |at: Timestamp| said.done_at() > Some(at) && pushed_at > Some(at);
     let earliest = earliest_time(ticket, thread, commit);
@@ -87,8 +88,8 @@ pub(super) fn weigh(said: &Conversation, snapshot: &Snapshot) -> Result<CommitEv
     }
 }
 
-/// A changed line is no proof of a fix. The reviewer's own text in its place, or their agreement,
-/// is.
+/// Whether the fix is confirmed, by the reviewer's suggested text being in place or by their
+/// agreement. A changed line alone is no proof of a fix.
 pub(super) fn is_confirmed(said: &Conversation, evidence: &CommitEvidence) -> bool {
     let pull = said.ticket.pull.as_deref();
     let commit = evidence
@@ -99,9 +100,9 @@ pub(super) fn is_confirmed(said: &Conversation, evidence: &CommitEvidence) -> bo
         || commit.is_some_and(|it| said.has_reviewer_agreed_since(it.committed_at))
 }
 
-/// The change was made no earlier. A rebase moves a commit's time past an objection, so its time of
-/// writing counts; and an amended commit keeps even that, so then the first force-push after the
-/// comment does.
+/// Returns the earliest time at which the change can have been made. A rebase can move a commit's
+/// date past an objection, so its author date counts. An amended commit keeps an author date from
+/// before the comment, so then the first force-push after the comment counts.
 fn earliest_time(ticket: &Ticket, thread: &Thread, commit: Option<&Commit>) -> Timestamp {
     let said_at = thread.opening().created_at;
     let written_at = commit.map(|it| {

@@ -18,10 +18,11 @@ use crate::domain::snapshot::{Policy, Snapshot};
 use crate::domain::status::{Citation, CommitEvidence, Disposition, Judgement, ThreadStatus};
 use crate::domain::ticket::RequestKind;
 use crate::domain::ticket::{Author, ChangeExtent, Comment, Commit, Thread, Ticket, same_login};
+use crate::prose::Prose;
 use crate::text::{inert, quote};
 use conversation::Conversation;
 
-/// Why tidewatch replied. It ends the reply, in a marker.
+/// Why tidewatch replied. The kind is recorded in a hidden marker at the end of the reply.
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum ReplyKind {
@@ -116,8 +117,8 @@ pub(super) fn status(
     }
 }
 
-/// What the thread asks for. A reading corrects the rules, but overturns no written policy and no
-/// open question.
+/// Judges what the thread asks for. A model's reading may correct the rules, but cannot overturn
+/// written policy or settle an open question.
 pub fn assess(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Judgement {
     let policy = policy(ticket, snapshot);
     let by_rules = disposition::of(ticket, thread, policy);
@@ -152,8 +153,9 @@ pub fn assess(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Judgemen
     }
 }
 
-/// A bug, or a request that goes against policy, often reads like any other request. So a model is
-/// asked about those too.
+/// Whether a model should be asked about the thread. Besides those on which the rules abstain, it
+/// is asked about some that they accept, because a bug or a request that goes against policy often
+/// reads like any other request.
 pub fn is_worth_a_model(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> bool {
     let has_policy =
         policy(ticket, snapshot).is_some_and(|policy| policy.public_files().next().is_some());
@@ -175,11 +177,7 @@ fn awaits_viewer(ticket: &Ticket, thread: &Thread, viewer: &str) -> bool {
             .any(|comment| comment.author.is_viewer);
     !thread.resolved
         && !last.author.is_viewer
-        && (has_part
-            || last
-                .body
-                .to_lowercase()
-                .contains(&format!("@{}", viewer.to_lowercase())))
+        && (has_part || Prose::of(&last.body).mention_of(viewer).is_some())
 }
 
 pub fn policy<'a>(ticket: &Ticket, snapshot: &'a Snapshot) -> Option<&'a Policy> {
@@ -196,4 +194,29 @@ pub fn is_insider(author: &Author, policy: Option<&Policy>, maintainers: &Mainta
                     .iter()
                     .any(|bot| same_login(bot, author.name()))
             }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{comment, issue, person};
+
+    #[test]
+    fn a_thread_awaits_the_viewer_only_for_a_mention_of_their_whole_name_in_the_writers_own_words()
+    {
+        let awaits = |body: &str| {
+            let thread = Thread {
+                comments: vec![comment(person("sam", "NONE"), body, 1)],
+                ..Thread::default()
+            };
+            awaits_viewer(&issue("Change", ""), &thread, "mel")
+        };
+        let bodies = [
+            "@Mel, why?",
+            "@melissa, why?",
+            "> @mel said\n\nWhy?",
+            "Use `@mel`.",
+        ];
+        assert_eq!(bodies.map(awaits), [true, false, false, false]);
+    }
 }

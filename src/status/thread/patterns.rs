@@ -5,7 +5,8 @@ use pulldown_cmark::{Event, Parser, Tag};
 use crate::domain::snapshot::KnownPattern;
 use crate::prose::names::calls_it_a_bug;
 
-/// A heading with headings below it only groups them, and may say that they are bugs.
+/// Returns one pattern for each heading of the document. A heading with subheadings is not a
+/// pattern: it only groups them, and may mark them all as bugs.
 pub fn known_patterns(file: &str, text: &str) -> Vec<KnownPattern> {
     let headings: Vec<_> = Parser::new(text)
         .into_offset_iter()

@@ -1,11 +1,11 @@
-//! Without a model: the line of policy that a request may be about.
+//! Finds, without a model, the line of policy that a request may be about.
 
 use crate::domain::snapshot::Policy;
 use crate::domain::status::Citation;
 use crate::domain::ticket::Thread;
 use crate::prose::{Prose, telling_words};
 
-/// So many telling words must be shared.
+/// A line of policy must share at least this many uncommon words with the request.
 const LEAST_SHARED: usize = 2;
 
 pub fn policy_lead(thread: &Thread, policy: &Policy) -> Option<Citation> {

@@ -1,13 +1,13 @@
-//! What a pull request's commits did at a thread's place. Whenever in doubt, nothing is claimed.
+//! What a pull request's commits did at a thread's place. If in doubt, it claims nothing.
 
 use crate::domain::review::{Change, diff_lines};
 use crate::domain::ticket::{ChangeExtent, Commit, Excerpt, LineChange, LineHistory, Pull, Thread};
 use crate::prose::{Prose, Topic};
 use crate::text::alignment::{NEIGHBOURS, Passage, Standing, occurrences, says_little, squeezed};
 
-/// Lines shown above and below the flagged ones.
+/// How many lines are shown above and below the flagged ones.
 pub const CONTEXT: usize = 2;
-/// So many lines above or below the flagged ones are right beside them.
+/// This many lines above and below the flagged ones count as being beside them.
 const BESIDE: usize = 3;
 
 /// A file as one commit has it.
@@ -25,7 +25,7 @@ fn unknown(why: &str) -> LineHistory {
     LineHistory::Unknown(why.to_owned())
 }
 
-/// What can be said without reading any file.
+/// Returns why the thread cannot be traced, if that is clear without reading any file.
 pub fn untraceable(pull: &Pull, thread: &Thread) -> Option<LineHistory> {
     let said_at = thread.opening().created_at;
     let why = if thread.original_line.is_none() {
@@ -64,8 +64,8 @@ fn holds(file: &[&str], lines: &[&str]) -> bool {
 /// What the head has at a thread's place, before any history is read.
 pub struct SightedChange<'a> {
     extent: ChangeExtent,
-    /// The lines that stood there and no longer do. Of lines beside the flagged ones, they may not
-    /// be known.
+    /// The lines that stood there and no longer do. For a change beside the flagged lines, they may
+    /// not be known.
     old: Vec<&'a str>,
     /// The lines that are new there.
     new: Vec<&'a str>,
@@ -82,7 +82,8 @@ pub struct ThreadTracer<'a> {
 }
 
 impl<'a> ThreadTracer<'a> {
-    /// Under either of its names. `None` if it cannot be read; a file that is absent has no lines.
+    /// Returns the file's lines at a commit, under its new or its old path. An absent file has no
+    /// lines, and an unreadable one gives `None`.
     fn file_at(&self, commit: &str) -> Option<Vec<&'a str>> {
         let version = match (self.versions)(commit, self.path) {
             Version::Absent => (self.versions)(commit, &self.thread.path),
@@ -95,8 +96,8 @@ impl<'a> ThreadTracer<'a> {
         }
     }
 
-    /// The file as the reviewer saw it, and where the flagged lines end in it. Force-pushes often
-    /// take it away.
+    /// Returns the file as the reviewer saw it, and where the flagged lines end in it. After a
+    /// force-push, that version is often gone.
     fn original(&self) -> Option<(Vec<&'a str>, usize)> {
         let commit = self.thread.original_commit.as_ref()?;
         let Version::Text(text) = (self.versions)(commit, &self.thread.path) else {
@@ -107,8 +108,8 @@ impl<'a> ThreadTracer<'a> {
         is_as_in_hunk.then_some((file, end))
     }
 
-    /// A hunk ends at the flagged lines. What stood below is known from the original, or from a
-    /// later thread's hunk.
+    /// Returns the lines that stood below the flagged ones. A hunk ends at the flagged lines, so
+    /// these come from the original file, or from the hunk of a thread further down.
     fn below(&self) -> Vec<&'a str> {
         if let Some((file, end)) = self.original() {
             return file.into_iter().skip(end).take(NEIGHBOURS).collect();
@@ -140,9 +141,9 @@ impl<'a> ThreadTracer<'a> {
         }
     }
 
-    /// A comment on a brace or a blank is about what that closes, so the passage reaches up to a
-    /// line that says more.
-    fn telling(&self) -> Passage<'a> {
+    /// Returns the flagged lines, extended upwards until one has real content. A comment on a brace
+    /// or a blank line is about the code that it closes.
+    fn distinctive_passage(&self) -> Passage<'a> {
         let mut passage = self.flagged();
         while passage.lines.iter().all(|line| says_little(line))
             && let Some(line) = passage.above.pop()
@@ -152,18 +153,19 @@ impl<'a> ThreadTracer<'a> {
         passage
     }
 
-    /// How well the file at the head has the thread's place, for choosing among the files that it
-    /// may have become.
+    /// Scores how well the file at the head matches the thread's place. The score chooses among the
+    /// files to which the thread's file may have been renamed.
     pub fn likeness(&self) -> Option<f32> {
         let file = self.file_at(&self.pull.head_sha)?;
-        Some(self.telling().place_in(&file)?.score)
+        Some(self.distinctive_passage().place_in(&file)?.score)
     }
 
-    /// The change at the head, or else all that there is to say.
-    pub fn sight(&self) -> Result<SightedChange<'a>, LineHistory> {
+    /// Returns the change that the head shows at the thread's place. If none can be seen, the `Err`
+    /// is the final answer, and no history needs to be read.
+    pub fn change_at_head(&self) -> Result<SightedChange<'a>, LineHistory> {
         let head = self.file_at(&self.pull.head_sha);
         let head = head.ok_or_else(|| unknown("the file could not be fetched"))?;
-        let passage = self.telling();
+        let passage = self.distinctive_passage();
         if passage.lines.iter().all(|line| line.trim().is_empty()) {
             return Err(unknown("the flagged lines and all above them are blank"));
         }
@@ -190,7 +192,7 @@ impl<'a> ThreadTracer<'a> {
                 .beside(&head, place.start, place.end, &passage)
                 .ok_or(LineHistory::Unchanged),
             _ if self.have_moved(&head, &passage) => Err(LineHistory::Unchanged),
-            // A line that stood near the flagged ones all along is no new version of them.
+            // A line that stood near the flagged ones all along is not a new version of them.
             Some(Standing::Altered(place))
                 if self.stood_already(&head[place.clone()], &passage) =>
             {
@@ -200,8 +202,8 @@ impl<'a> ThreadTracer<'a> {
         }
     }
 
-    /// While a thread is not outdated GitHub follows its line too. Where the two disagree, no place
-    /// is sure.
+    /// Whether GitHub puts the thread's line far from the place that was found. GitHub follows the
+    /// line while a thread is not outdated, and if the two disagree, neither place is sure.
     fn is_tracked_elsewhere(&self, standing: &Standing) -> bool {
         let tracked = self.thread.line.filter(|_| !self.thread.outdated);
         !matches!(standing, Standing::Same(_))
@@ -214,7 +216,7 @@ impl<'a> ThreadTracer<'a> {
         keeps_none && without(lines, &neighbours).is_empty()
     }
 
-    /// White space counts only where it was what the reviewer asked about.
+    /// Whether the lines changed in white space, which counts only if the reviewer asked about it.
     fn is_respaced(&self, stands: &[&str], passage: &Passage) -> bool {
         let without_blanks = |lines: &[&str]| {
             Vec::from_iter(
@@ -228,8 +230,8 @@ impl<'a> ThreadTracer<'a> {
             && without_blanks(stands) != without_blanks(&passage.lines)
     }
 
-    /// The same text elsewhere is the flagged lines themselves, unless it is known to have had
-    /// twins.
+    /// Whether the flagged lines have only moved. The same text elsewhere is taken to be them,
+    /// unless the file is known to have had more copies of it before.
     fn have_moved(&self, head: &[&str], passage: &Passage) -> bool {
         let left = occurrences(&passage.lines, head).len();
         let before = match self.original() {
@@ -266,8 +268,8 @@ impl<'a> ThreadTracer<'a> {
         let run = |lines: &[&str]| squeezed(&lines.concat());
         let is_new = match standing {
             _ if run(&suggested.lines) == run(&flagged.lines) => stands == suggested.lines,
-            // Where the old lines stand too, only a suggestion that adds to them can have been
-            // applied.
+            // If the old lines are still there, the suggestion can have been applied only if it
+            // adds to them.
             Some(Standing::Same(old)) => {
                 let is_added = |lines: &[&str]| {
                     !holds(
@@ -287,8 +289,8 @@ impl<'a> ThreadTracer<'a> {
         })
     }
 
-    /// A difference in the few lines on either side of flagged lines that stand from `start` to
-    /// `end`.
+    /// Looks for a change in the few lines on either side of the flagged ones, which stand from
+    /// `start` to `end` at the head.
     fn beside(
         &self,
         head: &[&'a str],
@@ -329,8 +331,8 @@ impl<'a> ThreadTracer<'a> {
         })
     }
 
-    /// Reads the history for who made the change. It needs the file at every commit and its first
-    /// parent.
+    /// Finds in the history which commit made the change. It needs the file at every commit, and at
+    /// the first commit's parent.
     pub fn attribute(&self, sighting: SightedChange<'a>) -> LineHistory {
         let commits = &self.pull.commits;
         let base = commits.first().and_then(|first| first.parents.first());
@@ -343,7 +345,7 @@ impl<'a> ThreadTracer<'a> {
         let Some(files) = files else {
             return unknown("the file could not be fetched");
         };
-        match self.maker(&sighting, &files) {
+        match self.commit_of_change(&sighting, &files) {
             Ok(commit) => LineHistory::Changed(LineChange {
                 extent: sighting.extent,
                 commit: commit.map(|commit| commit.sha.clone()),
@@ -354,9 +356,9 @@ impl<'a> ThreadTracer<'a> {
         }
     }
 
-    /// `files` has the base's version, then each commit's. An `Err` is why the change is no
-    /// evidence.
-    fn maker(
+    /// Returns the commit that made the change, if one can be named. An `Err` says why the change
+    /// is not evidence. `files` has the base's version of the file, then each commit's.
+    fn commit_of_change(
         &self,
         sighting: &SightedChange,
         files: &[Vec<&str>],
@@ -392,13 +394,12 @@ impl<'a> ThreadTracer<'a> {
         }
     }
 
-    /// The last commit whose parent has the old lines in their place, and which has them there no
-    /// more.
+    /// Returns the index of the last commit that took the old lines from their place.
     fn remover(&self, sighting: &SightedChange, files: &[Vec<&str>]) -> Option<usize> {
         if sighting.extent == ChangeExtent::Beside {
             return None;
         }
-        let passage = self.telling();
+        let passage = self.distinctive_passage();
         let counts = Vec::from_iter(
             files
                 .iter()
@@ -410,8 +411,8 @@ impl<'a> ThreadTracer<'a> {
                 .place_in(file)
                 .is_some_and(|it| matches!(it.standing, Standing::Same(_)))
         };
-        // A line that stood only once needs no neighbours to be known, unless it is the base's own
-        // twin of an added one.
+        // A passage that occurs only once can be recognised without its neighbours, unless the pull
+        // request added it and the base has a copy of its own.
         let is_added = self
             .thread
             .flagged_lines()
@@ -426,7 +427,8 @@ impl<'a> ThreadTracer<'a> {
         let hunk = || diff_lines(&self.thread.diff_hunk);
         let with =
             |change| Vec::from_iter(hunk().filter(|it| it.change == change).map(|it| it.text));
-        // A line that the pull request had removed and now leaves alone is its own doing.
+        // If the pull request had removed a line and now keeps it, that change is its own and not
+        // the base's.
         let new = without(&sighting.new, &with(Change::Removed));
         let telling: Vec<&str> = new.into_iter().filter(|line| !says_little(line)).collect();
         let is_all_in_base = !telling.is_empty()
@@ -450,7 +452,7 @@ impl<'a> ThreadTracer<'a> {
 }
 
 impl SightedChange<'_> {
-    /// What stands in the place.
+    /// Returns the lines that stand at the thread's place in the head.
     fn now_lines(&self) -> Vec<&str> {
         let Some(now) = &self.now else {
             return Vec::new();
@@ -470,7 +472,7 @@ fn holds_any(files: &[Vec<&str>], lines: &[&str]) -> bool {
     files.iter().any(|file| holds(file, lines))
 }
 
-/// The lines that are not blank and not among the others.
+/// Returns the lines that are not blank and not among `others`.
 fn without<'a>(lines: &[&'a str], others: &[&str]) -> Vec<&'a str> {
     let others: std::collections::HashSet<String> =
         others.iter().map(|line| squeezed(line)).collect();
@@ -478,8 +480,8 @@ fn without<'a>(lines: &[&'a str], others: &[&str]) -> Vec<&'a str> {
     lines.iter().copied().filter(is_kept).collect()
 }
 
-/// The one commit that wrote all that is new at the place. A line with twins cannot be traced by
-/// its text.
+/// Returns the index of the commit that wrote all the new lines, if a single one did. A line that
+/// occurs more than once is ignored, as its text cannot be traced.
 fn writer(sighting: &SightedChange, files: &[Vec<&str>]) -> Option<usize> {
     let head = files.last()?;
     let traceable = sighting
@@ -493,7 +495,7 @@ fn writer(sighting: &SightedChange, files: &[Vec<&str>]) -> Option<usize> {
 
 /// Whether the flagged lines are now in another file, which did not have them at `before`.
 pub fn are_in_another_file(tracer: &ThreadTracer, before: &str, others: &[String]) -> bool {
-    let lines = tracer.telling().lines;
+    let lines = tracer.distinctive_passage().lines;
     let has = |commit: &str, path: &str| {
         matches!((tracer.versions)(commit, path),
         Version::Text(text) if holds(&lines_of(text), &lines))

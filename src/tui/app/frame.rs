@@ -50,7 +50,7 @@ impl App {
             None => (screen.draw(frame, body, &self.sitting), body),
         };
         if let Some(tip) = tip {
-            let spell = |text: &str| self.sitting.keymap.spell(text);
+            let spell = |text: &str| self.sitting.keymap.fill_in_keys(text);
             let mut line = Line::from_iter([" Tip ".green().reversed(), " ".into()]);
             for word in tip.split_inclusive(' ') {
                 line.push_span(match word.contains('{') {

@@ -6,7 +6,7 @@ mod message;
 mod reactions;
 pub(super) mod tour;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crossterm::event::{KeyCode, KeyEvent, MouseEvent};
 
@@ -40,8 +40,8 @@ pub struct App {
     /// Whether the operator has used a key or the mouse. Until then, a load leaves the cursors at
     /// the top, where new rows arrive.
     has_had_input: bool,
-    /// A run has ended, so the next load sorts the rows anew.
-    is_after_run: bool,
+    /// The repositories whose next load sorts the rows anew, because a run has ended.
+    to_sort_anew: HashSet<usize>,
     /// The side effects that the current message has asked for so far.
     effects: Vec<SideEffect>,
 }
@@ -58,7 +58,7 @@ impl App {
             tour: None,
             is_quitting: false,
             has_had_input: false,
-            is_after_run: false,
+            to_sort_anew: HashSet::new(),
             effects: Vec::new(),
         }
     }
@@ -105,7 +105,7 @@ impl App {
     /// Cancels a quit, and shows the reason on the status line.
     pub fn stay(&mut self, why: &str) {
         self.is_quitting = false;
-        self.notice = Some(self.sitting.keymap.spell(why));
+        self.notice = Some(self.sitting.keymap.fill_in_keys(why));
     }
 
     /// Returns the drafts, including the text that is being typed in an open dialog.
@@ -131,7 +131,7 @@ impl App {
         };
         let places = self
             .queue
-            .places(std::mem::take(&mut self.is_after_run), &self.sitting.board);
+            .places(self.to_sort_anew.remove(&repo), &self.sitting.board);
         let old = self.sitting.board.load(repo, rows, saved);
         if self.has_had_input {
             self.sitting.board.hold_places(repo, &places);
@@ -146,7 +146,7 @@ impl App {
         if matches!(message, ConsoleMessage::Key(_) | ConsoleMessage::Mouse(_))
             && self.stack.is_empty()
         {
-            self.see(Vec::from_iter(self.queue.take_sighted()));
+            self.mark_seen(Vec::from_iter(self.queue.take_sighted()));
         }
         match message {
             ConsoleMessage::Key(key) => {
@@ -199,7 +199,7 @@ impl App {
                 if let Some(tour) = &mut self.tour {
                     tour.finished_runs += 1;
                 }
-                self.is_after_run = true;
+                self.to_sort_anew.extend(0..self.sitting.repos.len());
                 self.effects.push(SideEffect::ReloadAfresh);
             }
         }

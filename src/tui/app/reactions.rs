@@ -59,7 +59,7 @@ impl App {
                 self.queue.advance();
                 self.decide(changes);
             }
-            Reaction::See(all) => self.see(all),
+            Reaction::See(all) => self.mark_seen(all),
             Reaction::Add(chosen) => self.add(&chosen),
             Reaction::UndoDecision => {
                 let changes = self.sitting.board.undo();
@@ -84,7 +84,7 @@ impl App {
     }
 
     fn say(&mut self, notice: &str) {
-        self.notice = Some(self.sitting.keymap.spell(notice));
+        self.notice = Some(self.sitting.keymap.fill_in_keys(notice));
     }
 
     pub(super) fn hand_back(&mut self, text: &str) {
@@ -115,7 +115,7 @@ impl App {
         self.decide(changes);
     }
 
-    pub(super) fn see(&mut self, all: Vec<Sighted>) {
+    pub(super) fn mark_seen(&mut self, all: Vec<Sighted>) {
         let mut by_repo = BTreeMap::<String, Vec<_>>::new();
         for (id, keys) in all {
             if let Some((row, fresh)) = self.sitting.board.note_seen(&id, &keys)

@@ -1,13 +1,13 @@
-//! A chosen action joins those that its row already has. Only what it contradicts goes, and that is
-//! said.
+//! Adds a chosen action to those that its row already has. Only the actions that it contradicts are
+//! dropped, and the operator is told which.
 
 use super::{Board, DecisionChanges, FrozenItem, RowItem, SubjectRow};
 use crate::domain::action::Action;
 use crate::domain::item::{Choice, Kind, SavedDecision, Stance};
 
 impl SubjectRow {
-    /// The item that holds a new action: one whose own is of that kind, else the status, else the
-    /// one it was chosen on.
+    /// Returns the item on which to store a new action: one that already has an action of that
+    /// kind, or else the status, or else the item that it was chosen on.
     fn holder(&self, chosen_on: &FrozenItem, action: &Action) -> Option<&RowItem> {
         let find = |test: &dyn Fn(&RowItem) -> bool| self.entries.iter().find(|entry| test(entry));
         let has_that_kind = |entry: &RowItem| {
@@ -27,8 +27,8 @@ impl SubjectRow {
             .or(own)
     }
 
-    /// A text that another console approved while the dialog was open is not being reworded, so it
-    /// stays.
+    /// Merges into the action any text that another console approved while the dialog was open. The
+    /// operator has not seen that text, so their own is not meant to replace it.
     fn keeping_unseen_text(&self, chosen_on: &FrozenItem, action: &Action) -> Action {
         let mut joined = action.clone();
         let staged = self.staged().flat_map(|(_, action)| action.parts());
@@ -41,8 +41,8 @@ impl SubjectRow {
         joined
     }
 
-    /// `left` in place of what was approved for the item. With nothing left, its recommendation is
-    /// declined.
+    /// Returns the decision that replaces the item's approved action with `left`. If nothing is
+    /// left, the item's recommendation is declined.
     pub fn reduced(&self, entry: &RowItem, left: Action) -> (String, Option<SavedDecision>) {
         let item = FrozenItem::new(self, &entry.item);
         match left {
@@ -54,7 +54,7 @@ impl SubjectRow {
 }
 
 impl Board {
-    /// The changes that add the action, and the summaries of what it puts out.
+    /// Returns the changes that add the action, and the summaries of the actions that it replaces.
     pub fn adding(
         &self,
         chosen_on: &FrozenItem,
@@ -93,8 +93,8 @@ impl Board {
                 .filter(|part| !left.includes(part) && !action.includes(part));
             replaced.extend(gone.filter(|part| !is_reworded(part)).map(Action::summary));
             if is_holder {
-                // An edit of a made-up text gives another kind of action, which stands for the
-                // first.
+                // Editing a generated text gives another kind of action, which replaces the first
+                // rather than joining it.
                 let is_other_form = chosen_on.is_meant_alone
                     && staged.parts().len() == 1
                     && staged.posts()
@@ -114,7 +114,7 @@ impl Board {
             });
             changes.extend(others.map(|it| FrozenItem::new(row, &it.item).decided(Choice::Skip)));
         }
-        // On the subject as it was when the dialog opened.
+        // The decision applies to the subject as it was when the dialog opened.
         let held = FrozenItem {
             basis: chosen_on.basis.clone(),
             ..FrozenItem::new(row, &holder.item)

@@ -81,10 +81,10 @@ impl RepoRows {
         };
         let mut of_subjects: Vec<Vec<Item>> = Vec::new();
         let mut row_of_subject = FxHashMap::default();
-        for item in items {
-            let row = *row_of_subject
-                .entry((item.pane, item.row_key()))
-                .or_insert(of_subjects.len());
+        let keys: Vec<_> = items.par_iter().map(|it| (it.pane, it.row_key())).collect();
+        row_of_subject.reserve(keys.len());
+        for (item, key) in items.into_iter().zip(keys) {
+            let row = *row_of_subject.entry(key).or_insert(of_subjects.len());
             if row == of_subjects.len() {
                 of_subjects.push(Vec::with_capacity(1));
             }

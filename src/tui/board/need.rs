@@ -1,5 +1,5 @@
-//! What the row of an issue or pull request needs of the operator, which is the group that it
-//! stands in.
+//! What the row of an issue or pull request needs from the operator. This decides the group that
+//! the row is shown in.
 
 use super::SubjectRow;
 use crate::domain::item::{Item, Kind, Quota, Urgency};
@@ -7,7 +7,7 @@ use crate::domain::status::Attention;
 use crate::domain::status::ChecksState;
 use crate::domain::status::{PullState, PullStatus, Turn};
 
-/// In the order in which they are shown.
+/// The groups of rows, in the order in which they are shown.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumCount,
 )]
@@ -88,7 +88,8 @@ impl Need {
         }
     }
 
-    /// By what is recommended rather than by what is decided, so that deciding moves no row.
+    /// Returns the row's group. It goes by what is recommended rather than by what is decided, so
+    /// that deciding moves no row.
     pub(super) fn of(row: &SubjectRow) -> Self {
         let has_more = || row.entries.iter().any(|it| it.item.urgency > Urgency::None);
         let pull = row.pull_status().filter(|_| row.is_of_ticket());

@@ -22,7 +22,7 @@ use crate::domain::ticket::{
     Author, ChangeExtent, Excerpt, LineChange, LineHistory, Thread, ThreadState, Ticket,
 };
 
-/// A stance as it is counted and filtered by.
+/// A simplified [`Stance`], by which items are counted and filtered.
 #[derive(
     Clone,
     Copy,
@@ -43,7 +43,7 @@ pub enum DecisionState {
     Pending,
 }
 
-/// An item as a key that stands for its id, which then needs no copy.
+/// An item that hashes and compares as its id, so that it can be a key without a copy of the id.
 pub(super) struct ItemKey(pub Item);
 
 impl Borrow<str> for ItemKey {
@@ -74,7 +74,7 @@ pub struct RowItem {
 }
 
 impl RowItem {
-    /// What the operator last approved, even if the subject has changed since; else the
+    /// Returns what the operator last approved, even if the subject has changed since, or else the
     /// recommendation.
     pub fn chosen(&self) -> &Action {
         match self.saved.as_ref().map(|saved| &saved.choice) {
@@ -99,7 +99,8 @@ impl RowItem {
         }
     }
 
-    /// Its suggestion was committed in the clone, and the pull request has not changed since.
+    /// Whether the item's suggestion was committed in the clone, and the pull request has not
+    /// changed since.
     pub fn awaits_push(&self) -> bool {
         self.stance == Stance::Done
             && self.saved.as_ref().is_some_and(|saved| {
@@ -135,32 +136,30 @@ impl RowItem {
 pub struct SubjectRow {
     pub key: String,
     pub pane: Pane,
-    /// Those with an action first, then the most pressing.
+    /// The row's items. Those with an action come first, and then the most pressing.
     pub entries: Vec<RowItem>,
     pub snapshot: Arc<Snapshot>,
     pub ticket: Option<Arc<Ticket>>,
-    /// What the filter's words are looked for in, in lower case.
+    /// The text that the filter's words are matched against, in lower case.
     pub words: String,
     pub active_at: Option<Timestamp>,
-    /// Active since the last sitting.
+    /// Whether the subject has been active since the last sitting.
     pub is_new: bool,
     pub need: Need,
     pub needs_attention: bool,
-    /// It counts among the decisions left.
+    /// Whether the row counts among the decisions that are left.
     pub is_undecided: bool,
-    /// It had something to decide, and has no more.
+    /// Whether the row had something to decide, and now has nothing left.
     pub is_decided: bool,
     pub is_outdated: bool,
-    /// Those of its unseen things that have been on the screen or dismissed since the console
-    /// opened.
+    /// The row's unseen things that have been shown or dismissed since the console opened.
     pub(super) seen: Vec<NoveltyKey>,
-    /// Where it stood in the list before the last load, so that it keeps its place among the
-    /// others.
+    /// The row's position before the last load, so that it keeps its place among the others.
     pub held_place: u32,
 }
 
 impl SubjectRow {
-    /// From all the items of one subject, with nothing decided.
+    /// Builds a row from all the items of one subject, with nothing decided.
     pub(super) fn new(items: Vec<Item>, snapshot: &Arc<Snapshot>) -> Self {
         let mut row = Self::empty(&items[0], snapshot);
         let pending = |item| RowItem {
@@ -177,7 +176,7 @@ impl SubjectRow {
                 item.details.held_back,
                 item.lead.is_none(),
                 item.action.is_keep(),
-                // On an issue, what is said to people goes before its labels.
+                // On an issue or pull request, an action that posts a text comes before the labels.
                 item.subject.target.number().is_some() && !item.action.posts(),
                 item.urgency == Urgency::None && item.kind != Kind::Status && item.unseen.is_none(),
             )
@@ -219,8 +218,7 @@ impl SubjectRow {
         &self.entries[0].item.subject
     }
 
-    /// Its place among the rows. Those that are equal in this come from one scan, and stay as it
-    /// left them.
+    /// Returns the row's sort key. Rows with equal keys come from one scan, and keep its order.
     pub(super) fn place(&self) -> impl Ord + use<> {
         let target = &self.subject().target;
         let number = target.number();
@@ -230,7 +228,8 @@ impl SubjectRow {
             (most_pressing.min(), Reverse(number))
         });
         let as_thread = (self.pane == Pane::Threads && number.is_some()).then(|| {
-            // Feedback outside a thread is scanned again while the threads are kept.
+            // Feedback outside a thread needs a key of its own, because it is scanned again while
+            // the threads are kept.
             let is_thread = matches!(target, Target::Thread { .. });
             (
                 number != self.snapshot.current_pull,
@@ -241,7 +240,7 @@ impl SubjectRow {
         (self.pane, as_issue, as_thread)
     }
 
-    /// Whether it is an issue's or a pull request's, on which actions add up.
+    /// Whether this is the row of an issue or a pull request, on which actions can be combined.
     pub fn is_of_ticket(&self) -> bool {
         matches!(self.pane, Pane::Issues | Pane::Pulls)
     }
@@ -260,7 +259,8 @@ impl SubjectRow {
         keys.filter(|key| !self.seen.contains(key))
     }
 
-    /// What is not on GitHub is the operator's own.
+    /// Whether the operator has a part in the subject. A subject that is not on GitHub is always
+    /// theirs.
     pub fn involves_viewer(&self) -> bool {
         let Some(ticket) = &self.ticket else {
             return true;
@@ -278,7 +278,7 @@ impl SubjectRow {
             || ticket.viewer_spoke_at().is_some()
     }
 
-    /// The agent whose proposal it has.
+    /// Returns the name of the agent whose proposal the row holds.
     pub fn proposer(&self) -> Option<&str> {
         match &self.entries[0].item.details.facts {
             Facts::Proposal { by } => Some(by),
@@ -300,7 +300,7 @@ impl SubjectRow {
         self.entries[0].item.pull_status()
     }
 
-    /// The items for which something is approved, with that.
+    /// Returns the items that have an approved action, each with that action.
     pub fn staged(&self) -> impl Iterator<Item = (&RowItem, &Action)> {
         self.entries.iter().filter_map(|entry| match &entry.stance {
             Stance::Approved(action) if !action.is_keep() => Some((entry, &**action)),
@@ -318,8 +318,8 @@ impl SubjectRow {
                     && item.lead.is_none()
                     && (item.action.is_keep() || item.action.posts()))
         };
-        // A label that the operator adds is held by the status, and answers nothing that the status
-        // asks.
+        // A label that the operator adds is stored on the status item, but does not answer the
+        // question that the status asks.
         let is_only_labelled = item.kind == Kind::Status
             && item.urgency > Urgency::None
             && (item.wants_a_reply() || item.action.posts())
@@ -342,7 +342,7 @@ impl SubjectRow {
                 })
     }
 
-    /// The number of the pull request that it is, or is a thread of.
+    /// Returns the number of the row's pull request, or of the one that its thread is on.
     pub fn pull_number(&self) -> Option<u64> {
         let ticket = self.ticket.as_ref()?;
         ticket.pull.as_deref().map(|_| ticket.number)
@@ -361,8 +361,8 @@ impl SubjectRow {
             .find_map(|entry| Some(entry.item.details.thread()?.state))
     }
 
-    /// What became of a thread's flagged lines, if they changed. What changed beside them counts
-    /// only as evidence.
+    /// Returns what became of a thread's flagged lines, if they changed. A change beside them is
+    /// returned only if it was accepted as evidence of a fix.
     pub fn line_change(&self) -> Option<&LineChange> {
         let pull = self.ticket.as_ref()?.pull.as_deref()?;
         match self
@@ -380,7 +380,7 @@ impl SubjectRow {
         }
     }
 
-    /// Their place at the head, if that is sure.
+    /// Returns the changed lines as they stand at the head, if their place there is sure.
     pub fn changed_lines(&self) -> Option<&Excerpt> {
         self.line_change()?.now.as_ref()
     }
@@ -395,7 +395,7 @@ impl SubjectRow {
         Some((&pull.head_sha, path))
     }
 
-    /// Of the thread or the feedback, or else of the issue or pull request.
+    /// Returns the author of the thread or the feedback, or else of the issue or pull request.
     pub fn author(&self) -> Option<&Author> {
         match self.thread() {
             Some(thread) => Some(&thread.opening().author),
@@ -404,8 +404,8 @@ impl SubjectRow {
         }
     }
 
-    /// Works out its flags again. A row decided in this sitting is still shown: it must not vanish
-    /// from under the cursor.
+    /// Works out the row's flags again. A row that was decided in this sitting is still shown, so
+    /// that it does not vanish from under the cursor.
     pub(super) fn update_flags(&mut self, touched: &HashSet<String>) {
         self.is_outdated = self
             .entries
@@ -423,7 +423,8 @@ impl SubjectRow {
         };
         self.is_decided =
             !self.is_undecided && (!self.seen.is_empty() || self.entries.iter().any(is_settled));
-        // A status says whether its news is for the operator.
+        // For an issue or pull request, the status decides whether new activity is news for the
+        // operator.
         let is_news = self.is_new && !self.is_of_ticket();
         self.needs_attention = self.unseen().is_some()
             || self.entries.iter().any(|entry| match &entry.stance {
@@ -445,9 +446,9 @@ pub struct FrozenItem {
     pub target: Target,
     pub offered: Option<Offered>,
     pub snapshot: Arc<Snapshot>,
-    /// The choice is for this very item, as in an edit, and not for its row.
+    /// Whether the choice is for this very item, as in an edit, rather than for its whole row.
     pub is_meant_alone: bool,
-    /// What was approved on its row.
+    /// The actions that were approved on the item's row.
     pub staged: Vec<Action>,
     pub guessed_labels: Vec<String>,
 }
@@ -480,7 +481,7 @@ impl FrozenItem {
 }
 
 impl RowItem {
-    /// Resolves its thread, with the reply that the operator has written, if there is one.
+    /// Returns the action that resolves the thread, with the operator's reply if they wrote one.
     pub fn resolving(&self) -> Action {
         match self.chosen() {
             Action::Reply { body, .. } if self.is_approved() => Action::Reply {
@@ -493,7 +494,8 @@ impl RowItem {
 }
 
 impl SubjectRow {
-    /// The labels of its guess that is most in need of being allowed.
+    /// Returns the labels of one of the row's guesses. A guess that approve-all cannot take yet is
+    /// preferred, as its labels most need to be allowed.
     pub fn guessed_labels(&self) -> Option<Vec<String>> {
         let guesses = self
             .entries

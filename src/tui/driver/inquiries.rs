@@ -197,9 +197,10 @@ async fn answer(inquiry: Inquiry, worker: &Worker) -> Result<(InquiryAnswer, Opt
             item,
             comment,
             file,
+            drafts,
         } => {
             let text = file_at_head(fleet, &item, &file).await?;
-            open(EditorDialog::amending(item, comment, file, text))
+            open(EditorDialog::amending(item, comment, file, text, &drafts))
         }
     };
     Ok((answer, None))
@@ -232,7 +233,7 @@ fn offer_reading(
             }
         }
     }
-    Ok(consent::sweep(
+    Ok(consent::confirm_reading(
         jobs,
         current,
         fleet.0[0].judge_settings().max_calls,

@@ -77,6 +77,13 @@ fn repo_state(engine: &Arc<Engine>) -> RepoState {
     }
 }
 
+/// An idle console allocates nothing, so the allocator would never give back what loading freed.
+/// This is not set for the first load, which soon needs again what it frees.
+fn return_memory_at_once() {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+    mimalloc::collect(true);
+}
+
 fn config_of(fleet: &Fleet) -> Result<Config> {
     let first = &fleet.0[0];
     Ok(if fleet.is_many() {
@@ -152,6 +159,7 @@ impl Driver {
                 worker.on_each(|worker, repo| worker.load_first_rows(repo, scope));
             }
             worker.on_each(Worker::load_during_sync);
+            return_memory_at_once();
             if worker.fleet.is_many() {
                 worker.on_each(Worker::fill_empty_queue);
             }

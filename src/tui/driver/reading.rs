@@ -18,12 +18,12 @@ const GRACE: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Default)]
 pub struct BackgroundReading {
-    state: Arc<Mutex<ReadingLine>>,
+    state: Arc<Mutex<ReadingQueue>>,
     cancel: CancellationToken,
 }
 
 #[derive(Default)]
-struct ReadingLine {
+struct ReadingQueue {
     waiting: VecDeque<ReadingJob>,
     /// The item id and fingerprint of every job that has been queued. This keeps a failed job from
     /// being tried again, unless its subject changes or the operator asks.
@@ -43,7 +43,7 @@ fn identity(job: &ReadingJob) -> (String, String) {
 }
 
 impl BackgroundReading {
-    fn line(&self) -> MutexGuard<'_, ReadingLine> {
+    fn line(&self) -> MutexGuard<'_, ReadingQueue> {
         self.state.lock().expect("no holder panics")
     }
 
@@ -86,7 +86,9 @@ impl BackgroundReading {
     /// already paid for.
     pub fn pause(&self) {
         let mut line = self.line();
-        line.waiting.clear();
+        for job in std::mem::take(&mut line.waiting) {
+            line.known.remove(&identity(&job));
+        }
         line.is_paused = true;
     }
 
@@ -103,7 +105,7 @@ impl BackgroundReading {
         }
     }
 
-    fn start(&self, mut line: MutexGuard<ReadingLine>, worker: &Worker) {
+    fn start(&self, mut line: MutexGuard<ReadingQueue>, worker: &Worker) {
         if !line.waiting.is_empty() && !std::mem::replace(&mut line.is_running, true) {
             let reading = self.clone();
             worker.spawn(move |worker| {
@@ -139,7 +141,7 @@ impl BackgroundReading {
         let next_load = Cell::new(Instant::now());
         let on_read = || {
             self.line().in_progress -= 1;
-            worker.now_and_then(&next_load, || worker.load(repo));
+            worker.load_if_due(&next_load, || worker.load(repo));
             worker.send(ConsoleMessage::Redraw);
         };
         let next = || self.take(name);

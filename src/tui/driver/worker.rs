@@ -19,7 +19,7 @@ use crate::tui::filter::FoundTickets;
 use crate::tui::sitting::SyncState;
 
 const REPOSITORIES_AT_ONCE: usize = 3;
-/// What a model is asked about after a sync.
+/// The scopes that a model is asked about after a sync.
 const CONSULTED: &[Scope] = &[Scope::Issues, Scope::Threads, Scope::Backlog];
 
 #[derive(Clone)]
@@ -27,8 +27,8 @@ pub struct Worker {
     pub fleet: Fleet,
     pub runtime: Handle,
     pub outbox: Sender<ConsoleMessage>,
-    /// One for each repository. Locked from reading to sending, so that an older snapshot never
-    /// follows a newer one.
+    /// The scan that is shown for each repository. Its lock is held from reading to sending, so
+    /// that an older snapshot never follows a newer one.
     pub loading: Arc<Vec<Mutex<Option<ShownScan>>>>,
 }
 
@@ -122,7 +122,8 @@ impl Worker {
         let mut shown = self.loading[repo].lock().expect("no holder panics");
         let loaded = match self.fleet.0[repo].for_console(&mut shown) {
             Ok(mut scan) => {
-                // On a first start that is no problem yet, and a banner says how far it is.
+                // During a first sync, an unread scope is expected, and a banner shows the
+                // progress.
                 if is_syncing && scan.snapshot.has_github && scan.snapshot.synced_at.is_none() {
                     scan.items.retain(|item| item.kind != Kind::Unread);
                 }
@@ -133,7 +134,8 @@ impl Worker {
         self.send(ConsoleMessage::Loaded(repo, loaded));
     }
 
-    /// Whatever goes wrong here goes wrong again in the load that ends the sync, which reports it.
+    /// Sends new rows for the issues that have changed. Errors are ignored, because they recur in
+    /// the load that ends the sync, which reports them.
     fn load_changed_issues(&self, repo: usize) {
         let shown = self.loading[repo].lock().expect("no holder panics");
         let scan = shown
@@ -162,7 +164,8 @@ impl Worker {
             .block_on(self.fleet.0[repo].fill_empty_queue(&Scope::all(), &report));
     }
 
-    /// Offline, it only learns from the cache.
+    /// Syncs the repository, learns from it and reloads its rows. Offline, nothing is fetched and
+    /// it learns from the cache.
     pub fn sync(&self, repo: usize) {
         let engine = &self.fleet.0[repo];
         let next_load = Cell::new(Instant::now());
@@ -190,7 +193,7 @@ impl Worker {
         self.send(ConsoleMessage::Synced(repo, ending));
     }
 
-    /// Rows appear as they arrive.
+    /// Reports a sync's progress, and loads rows now and then so that they appear as they arrive.
     fn on_sync_progress(&self, repo: usize, progress: &WorkUpdate, next_load: &Cell<Instant>) {
         self.send(ConsoleMessage::Syncing(
             repo,
@@ -201,11 +204,12 @@ impl Worker {
             WorkUpdate::Syncing { done: 1.., .. } => Self::load_during_sync,
             _ => return,
         };
-        self.now_and_then(next_load, || load(self, repo));
+        self.load_if_due(next_load, || load(self, repo));
     }
 
-    /// Loads if it is time, so that loading takes no more than a fifth of the time.
-    pub fn now_and_then(&self, next_load: &Cell<Instant>, load: impl FnOnce()) {
+    /// Runs `load` unless the last load was too recent, so that loading takes no more than a fifth
+    /// of the time.
+    pub fn load_if_due(&self, next_load: &Cell<Instant>, load: impl FnOnce()) {
         if Instant::now() >= next_load.get() {
             let started = Instant::now();
             load();

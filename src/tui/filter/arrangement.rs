@@ -14,17 +14,17 @@ use crate::tui::panes::{self, UsualOrder};
 pub enum SortKey {
     #[default]
     Urgency,
-    /// Most lately active first.
+    /// The most recently active row comes first.
     Updated,
-    /// Longest idle first.
+    /// The row that has been idle longest comes first.
     Age,
     Number,
     Conf,
     Votes,
     Comments,
-    /// Of pull requests: the smallest first.
+    /// The smallest pull request comes first.
     Size,
-    /// Longest on this turn first.
+    /// The pull request that has waited longest for its next move comes first.
     Waiting,
 }
 
@@ -45,7 +45,7 @@ pub enum GroupKey {
 pub struct Arrangement {
     pub sort: SortKey,
     pub is_reversed: bool,
-    /// Unset: as is usual in each pane.
+    /// The grouping that was asked for. With `None`, each pane groups in its usual way.
     pub group: Option<GroupKey>,
 }
 
@@ -150,13 +150,13 @@ impl Arrangement {
                     need.map(|_| row.held_place),
                 )
             });
-            self.gather_settled(&mut ids, board);
+            self.group_threads(&mut ids, board);
         }
         ids
     }
 
     /// Puts each pull request's threads in the order of their groups.
-    fn gather_settled(self, ids: &mut [RowId], board: &Board) {
+    fn group_threads(self, ids: &mut [RowId], board: &Board) {
         let mut first_seen = HashMap::new();
         let (places, mut threads): (Vec<usize>, Vec<RowId>) = (0..)
             .zip(ids.iter().copied())
@@ -180,7 +180,7 @@ impl Arrangement {
         self.group.is_none() && goes_by_pull(row) && self.sort == SortKey::Urgency
     }
 
-    /// The lowest comes first, and rows of one rank stay as they were scanned.
+    /// Returns the row's rank. The lowest comes first, and rows of one rank keep the scan's order.
     fn rank(self, row: &SubjectRow, has_many_repos: bool) -> i64 {
         let most_first = |value: fn(&Ticket) -> u64| {
             row.ticket
@@ -213,7 +213,7 @@ impl Arrangement {
         }
     }
 
-    /// The group that a row is in, where its pane goes by what rows need.
+    /// Returns the row's group, if its pane is being grouped by what rows need.
     pub fn need(self, row: &SubjectRow) -> Option<Need> {
         let is_usual = self.group.is_none() && self.sort == SortKey::Urgency && !self.is_reversed;
         (is_usual && panes::spec(row.pane).order == UsualOrder::ByNeed).then_some(row.need)

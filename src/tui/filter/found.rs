@@ -17,7 +17,8 @@ impl FoundTickets {
         Self(by_repository.into())
     }
 
-    /// A thread's row is not found by the words of its pull request.
+    /// Whether the row's ticket was found. A thread's row does not match by the words of its pull
+    /// request.
     pub(super) fn include(&self, row: &SubjectRow) -> bool {
         self.0.iter().any(|(repo, numbers)| {
             let own_key = within_repo(&row.key, repo);

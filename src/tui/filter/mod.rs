@@ -65,7 +65,8 @@ struct FilterTerm {
 
 #[derive(Debug)]
 enum FilterTest {
-    /// With the rows in whose texts the index has found it, once it has answered.
+    /// A word, with the tickets in which the search index found it. There are none until the index
+    /// has answered.
     Word(String, FoundTickets),
     Number(u64),
     Label(String),
@@ -184,7 +185,8 @@ impl FilterTerm {
         if let Some(name) = qualifier
             && alternatives.is_empty()
         {
-            // Its own complaint says more: that it is unknown, or which values it takes.
+            // Parsing the empty value may give a better error: that the qualifier is unknown, or
+            // which values it takes.
             FilterTest::parse(qualifier, String::new())?;
             return Err(format!("{name}: needs a value"));
         }
@@ -219,8 +221,8 @@ impl Filter {
         Ok(filter)
     }
 
-    /// The words that are looked for in whole texts. One that is negated goes by the title alone,
-    /// which is in view.
+    /// Returns the words to look up in the search index. A negated word is left out, and is matched
+    /// only against the title, which the operator can see.
     pub fn words(&self) -> Vec<String> {
         let tests = self
             .terms
@@ -257,8 +259,8 @@ impl Filter {
             .any(|test| matches!(test, FilterTest::Decision(_)))
     }
 
-    /// Whether it asks for a row by number or by words, or for rows that have nothing to do by
-    /// their nature.
+    /// Whether the filter should open folded groups. It should if it asks for a row by number or by
+    /// words, or for a kind of row that has nothing to do.
     pub fn unfolds(&self) -> bool {
         let wanted = self.terms.iter().filter(|term| !term.is_negated);
         wanted.flat_map(|term| &term.alternatives).any(|test| {
@@ -277,7 +279,8 @@ impl Filter {
         })
     }
 
-    /// Closed issues are many, so they are listed only when asked for.
+    /// Whether the filter asks for closed issues. They are many, so they are listed only on
+    /// request.
     pub fn finds_closed(&self) -> bool {
         let wanted = self.terms.iter().filter(|term| !term.is_negated);
         wanted
@@ -290,7 +293,7 @@ impl Filter {
     }
 }
 
-/// From `30d`, `2w` and the like.
+/// Parses a span such as `30d` or `2w` into days.
 fn days(text: &str) -> Option<i64> {
     let found = regex!(r"^(\d{1,6})([dwmy]?)$").captures(text)?;
     let unit = match &found[2] {

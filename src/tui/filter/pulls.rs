@@ -1,4 +1,4 @@
-//! The qualifiers that only pull requests answer to.
+//! The qualifiers that apply only to pull requests.
 
 use super::{Comparison, among, days, one_of};
 use crate::domain::status::ChecksState;
@@ -15,12 +15,12 @@ pub(super) enum PullTest {
     Waiting(Comparison<i64>),
     Reviewer(String),
     Flag(PullFlag),
-    /// Any update, or those of packages with this in their name.
+    /// Matches updates of packages with this in their name, or every update if it is `any`.
     Dependency(String),
 }
 
 impl PullTest {
-    /// `None` for another qualifier.
+    /// Returns `None` if the qualifier is not one of those for pull requests.
     pub fn parse(qualifier: &str, value: &str) -> Option<Result<Self, String>> {
         let or_like = |test: Option<Self>, example| {
             test.ok_or_else(|| format!("write it like {qualifier}:{example}"))

@@ -45,7 +45,7 @@ pub(super) fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<
             Offer::approve("re-run the failed checks", Action::Rerun)
         }
         _ => match pulls[..] {
-            [pull] => return bound_to_head(kind, pull, chosen[0]),
+            [pull] => return single_pull_offers(kind, pull, chosen[0]),
             _ => return Vec::new(),
         },
     };
@@ -53,7 +53,7 @@ pub(super) fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<
 }
 
 /// Offers the actions that can be chosen for only one pull request at a time.
-fn bound_to_head(
+fn single_pull_offers(
     kind: ActionKind,
     pull: &Pull,
     (item, snapshot): (&Item, &Snapshot),

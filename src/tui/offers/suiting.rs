@@ -11,7 +11,7 @@ use crate::learn::Family;
 use crate::prose::names::is_title_of_a_fault;
 use crate::prose::{Prose, Topic};
 
-const USUAL: u8 = 3;
+const DEFAULT_RANK: u8 = 3;
 
 /// Whether a saved reply suits the issue, judged by the topic of the reply's name and text.
 fn reply_fits(offer: &Offer, body: &str, issue: &Ticket) -> bool {
@@ -39,7 +39,7 @@ fn rank_on_pull(offer: &Offer, status: &PullStatus) -> u8 {
     let kind = match &offer.pick {
         Pick::Ask(NextPicker::Reviewer) => ActionKind::RequestReview,
         Pick::Compose(action) | Pick::Decide(Choice::Approve { action }) => action.kind(),
-        _ => return USUAL,
+        _ => return DEFAULT_RANK,
     };
     let awaits_reading = !status.to_read.is_empty() && status.base == BaseFate::Alive;
     match (status.state, kind) {
@@ -54,14 +54,14 @@ fn rank_on_pull(offer: &Offer, status: &PullStatus) -> u8 {
         | (PullState::Approved, ActionKind::AutoMerge)
         | (PullState::Draft, ActionKind::Ready)
         | (_, ActionKind::Rerun | ActionKind::ApproveRuns) => 2,
-        _ => USUAL,
+        _ => DEFAULT_RANK,
     }
 }
 
 /// Returns the offer's rank. The lowest comes first, and offers of equal rank keep their order.
 pub fn rank(offer: &Offer, item: &Item, snapshot: &Snapshot) -> u8 {
     let Some(issue) = snapshot.ticket_of(&item.subject.target) else {
-        return USUAL;
+        return DEFAULT_RANK;
     };
     let is_comment = matches!(offer.pick, Pick::Compose(Action::Comment { .. }));
     if matches!(item.kind, Kind::AfterClose | Kind::Closed) {
@@ -72,7 +72,7 @@ pub fn rank(offer: &Offer, item: &Item, snapshot: &Snapshot) -> u8 {
                 action: Action::Reopen { .. },
             }) => 1,
             Pick::Ask(NextPicker::Comment | NextPicker::LockReason) => 2,
-            _ => USUAL,
+            _ => DEFAULT_RANK,
         };
     }
     if let Some(status) = item.pull_status() {
@@ -100,6 +100,6 @@ pub fn rank(offer: &Offer, item: &Item, snapshot: &Snapshot) -> u8 {
             ),
             Pick::Compose(Action::Close { .. }),
         ) => 1,
-        _ => USUAL,
+        _ => DEFAULT_RANK,
     }
 }

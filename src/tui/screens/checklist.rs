@@ -14,7 +14,7 @@ use crate::report::checklist::{further_problem, render};
 use crate::tui::commands::{KeyCommand, KeyContext};
 use crate::tui::effects::{Inquiry, SideEffect};
 use crate::tui::screen::{
-    Hint, KeyMode, Reactions, Screen, perform, prepare, say, usual, wait, with_url,
+    Hint, KeyMode, Reactions, Screen, default_reactions, perform, prepare, say, wait, with_url,
 };
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::{Sheet, TextPage, Viewport, inset};
@@ -239,7 +239,7 @@ impl Screen for ChecklistScreen {
             };
         }
         let Some((run, task)) = self.current() else {
-            return usual(command);
+            return default_reactions(command);
         };
         match command {
             KeyCommand::Move(motion) => {
@@ -263,7 +263,7 @@ impl Screen for ChecklistScreen {
                 extension: "md",
                 text: render(Format::Markdown, &self.runs),
             }),
-            _ => usual(command),
+            _ => default_reactions(command),
         }
     }
 

@@ -14,7 +14,7 @@ use crate::domain::ticket::Commit;
 use crate::text::{fit, short_sha};
 use crate::tui::board::FrozenItem;
 use crate::tui::commands::{KeyCommand, KeyContext, Motion};
-use crate::tui::screen::{KeyMode, Reaction, Reactions, Screen, close_then, usual};
+use crate::tui::screen::{KeyMode, Reaction, Reactions, Screen, close_then, default_reactions};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::{TextPage, Viewport, diff, inset};
 
@@ -88,7 +88,7 @@ impl Screen for CommitsScreen {
                     },
                 )]);
             }
-            _ => return usual(command),
+            _ => return default_reactions(command),
         }
         Vec::new()
     }

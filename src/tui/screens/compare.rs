@@ -13,7 +13,7 @@ use crate::domain::ticket::Ticket;
 use crate::tui::board::{FrozenItem, SubjectRow};
 use crate::tui::commands::{KeyCommand, KeyContext};
 use crate::tui::effects::SideEffect;
-use crate::tui::screen::{KeyMode, Reactions, Screen, close_then, perform, usual};
+use crate::tui::screen::{KeyMode, Reactions, Screen, close_then, default_reactions, perform};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::{TextPage, Viewport, conversation, inset};
 
@@ -96,7 +96,7 @@ impl Screen for CompareScreen {
                     return close_then(compose(items, close, sitting));
                 }
             }
-            _ => return usual(command),
+            _ => return default_reactions(command),
         }
         Vec::new()
     }

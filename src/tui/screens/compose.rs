@@ -48,6 +48,7 @@ pub fn compose(items: Vec<FrozenItem>, action: Action, sitting: &Sitting) -> Rea
                     item,
                     comment,
                     file,
+                    drafts: sitting.drafts.clone(),
                 },
             );
         }

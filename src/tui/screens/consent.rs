@@ -23,7 +23,11 @@ use crate::tui::widgets::input::{text_area, type_into};
 
 /// Has the model read the jobs. A single job starts at once, unless it differs from `current`.
 /// Otherwise a picker first says how many calls the reading takes.
-pub fn sweep(jobs: Vec<ReadingJob>, current: Option<ReadingJob>, most_calls: u32) -> Reactions {
+pub fn confirm_reading(
+    jobs: Vec<ReadingJob>,
+    current: Option<ReadingJob>,
+    most_calls: u32,
+) -> Reactions {
     if jobs.len() == 1
         && current
             .as_ref()

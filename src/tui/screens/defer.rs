@@ -9,7 +9,7 @@ use ratatui::style::Stylize;
 use ratatui::text::Span;
 use tui_textarea::TextArea;
 
-use super::editor::{draft_key, own_text};
+use super::editor::{draft_key, text_worth_keeping};
 use crate::conventions::records::body::split_paths;
 use crate::domain::action::{Action, Deferral};
 use crate::text::{fit, one_line};
@@ -69,7 +69,7 @@ impl DeferDialog {
     fn current_draft(&self) -> TextDraft {
         TextDraft {
             key: draft_key(&self.items, &Action::Defer(Deferral::default())),
-            text: own_text(self.texts().join("\n"), &self.original),
+            text: text_worth_keeping(self.texts().join("\n"), &self.original),
         }
     }
 

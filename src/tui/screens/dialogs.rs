@@ -8,7 +8,9 @@ use ratatui::text::Span;
 use crate::engine::WorkUpdate;
 use crate::tui::commands::{KeyCommand, KeyContext};
 use crate::tui::effects::SideEffect;
-use crate::tui::screen::{KeyMode, Reaction, Reactions, Screen, close_then, perform, usual};
+use crate::tui::screen::{
+    KeyMode, Reaction, Reactions, Screen, close_then, default_reactions, perform,
+};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::dialog::draw_message;
 
@@ -28,7 +30,7 @@ impl Screen for WaitingDialog {
     fn on_command(&mut self, command: KeyCommand, _: &Sitting) -> Reactions {
         match command {
             KeyCommand::Back => close_then(perform(SideEffect::Abandon)),
-            KeyCommand::Suspend | KeyCommand::Quit => usual(command),
+            KeyCommand::Suspend | KeyCommand::Quit => default_reactions(command),
             _ => Vec::new(),
         }
     }

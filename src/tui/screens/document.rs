@@ -6,7 +6,7 @@ use ratatui::text::Span;
 
 use crate::tui::commands::{KeyCommand, KeyContext};
 use crate::tui::effects::SideEffect;
-use crate::tui::screen::{KeyMode, Reactions, Screen, perform, usual};
+use crate::tui::screen::{KeyMode, Reactions, Screen, default_reactions, perform};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::{TextPage, Viewport, inset, markdown};
 
@@ -43,7 +43,7 @@ impl Screen for DocumentScreen {
                 extension: "md",
                 text: self.text.clone(),
             }),
-            _ => usual(command),
+            _ => default_reactions(command),
         }
     }
 

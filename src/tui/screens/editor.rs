@@ -56,7 +56,7 @@ pub fn draft_key(items: &[FrozenItem], action: &Action) -> String {
 }
 
 /// Returns the text to keep as a draft, or `None` if it is blank or the same as `original`.
-pub fn own_text(text: String, original: &str) -> Option<String> {
+pub fn text_worth_keeping(text: String, original: &str) -> Option<String> {
     if text == original || text.trim().is_empty() {
         None
     } else {
@@ -104,7 +104,13 @@ impl EditorDialog {
     }
 
     /// Creates an editor on the whole text of a planning file, to amend it in answer to a comment.
-    pub fn amending(item: FrozenItem, comment: String, file: String, text: String) -> Self {
+    pub fn amending(
+        item: FrozenItem,
+        comment: String,
+        file: String,
+        text: String,
+        drafts: &HashMap<String, String>,
+    ) -> Self {
         let title = format!("Amend {file}");
         let edit = Some(Replacement {
             anchor: text.clone(),
@@ -115,7 +121,7 @@ impl EditorDialog {
             file,
             edit,
         };
-        let mut editor = Self::new(title, vec![item], action, &HashMap::new());
+        let mut editor = Self::new(title, vec![item], action, drafts);
         editor.replaces = Some(text);
         editor
     }
@@ -172,7 +178,7 @@ impl EditorDialog {
     fn current_draft(&self) -> TextDraft {
         TextDraft {
             key: self.key.clone(),
-            text: own_text(self.text(), &self.original),
+            text: text_worth_keeping(self.text(), &self.original),
         }
     }
 

@@ -6,7 +6,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
 use crate::tui::commands::{KeyCommand, KeyContext};
-use crate::tui::screen::{KeyMode, Reaction, Reactions, Screen, usual};
+use crate::tui::screen::{KeyMode, Reaction, Reactions, Screen, default_reactions};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::{TextPage, Viewport, dialog};
 
@@ -42,7 +42,7 @@ impl Screen for HelpDialog {
                 self.viewport.scroll(motion);
                 Vec::new()
             }
-            _ => usual(command),
+            _ => default_reactions(command),
         }
     }
 
@@ -62,7 +62,7 @@ impl Screen for HelpDialog {
                 [Span::from(&binding.help)],
             );
         }
-        let title = sitting.keymap.spell("Keys ({down} and {up} scroll)");
+        let title = sitting.keymap.fill_in_keys("Keys ({down} and {up} scroll)");
         let inside = dialog::draw_box(frame, area, &title, page.lines.len());
         page.draw_scrolled(frame, inside, &self.viewport, None);
         Span::default()

@@ -11,7 +11,7 @@ use super::checklist::{ChecklistScreen, resume, undo};
 use crate::domain::run::Run;
 use crate::plan::History;
 use crate::tui::commands::{KeyCommand, KeyContext};
-use crate::tui::screen::{KeyMode, Reactions, Screen, open, usual};
+use crate::tui::screen::{KeyMode, Reactions, Screen, default_reactions, open};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::{Sheet, Viewport, inset};
 
@@ -45,7 +45,7 @@ impl Screen for HistoryScreen {
 
     fn on_command(&mut self, command: KeyCommand, _: &Sitting) -> Reactions {
         let Some((run, _)) = self.runs.get(self.cursor) else {
-            return usual(command);
+            return default_reactions(command);
         };
         match command {
             KeyCommand::Move(motion) => {
@@ -56,7 +56,7 @@ impl Screen for HistoryScreen {
             KeyCommand::Resume => resume(run, false),
             KeyCommand::GiveUp => resume(run, true),
             KeyCommand::UndoRun => undo(run, Vec::new()),
-            _ => usual(command),
+            _ => default_reactions(command),
         }
     }
 

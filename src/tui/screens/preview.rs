@@ -15,7 +15,9 @@ use crate::text::{count, fit, one_line, pad, width, without_comments};
 use crate::tui::board::Board;
 use crate::tui::commands::{KeyCommand, KeyContext};
 use crate::tui::effects::SideEffect;
-use crate::tui::screen::{KeyMode, Reaction, Reactions, Screen, perform, prepare, say, usual};
+use crate::tui::screen::{
+    KeyMode, Reaction, Reactions, Screen, default_reactions, perform, prepare, say,
+};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::{Sheet, TextPage, Viewport, diff, inset};
 
@@ -150,7 +152,7 @@ impl PreviewScreen {
 fn status_line(all: &[&Task], sitting: &Sitting) -> Span<'static> {
     let warning = sitting
         .keymap
-        .spell("Nothing is written until you press {apply}.");
+        .fill_in_keys("Nothing is written until you press {apply}.");
     let refused = all
         .iter()
         .filter(|task| task.is_settled() && task.problem().is_some())
@@ -197,7 +199,7 @@ impl Screen for PreviewScreen {
             }
             KeyCommand::Drop => return self.drop_item(&sitting.board),
             KeyCommand::Save => return save_plan(&sitting.board),
-            _ => return usual(command),
+            _ => return default_reactions(command),
         }
         Vec::new()
     }

@@ -218,12 +218,12 @@ pub fn confidence_cell(item: &Item) -> &'static str {
 }
 
 /// The mark of a row, which shows an approval on any of its items.
-pub fn row_mark(row: &SubjectRow, speaker: &RowItem) -> Span<'static> {
+pub fn row_mark(row: &SubjectRow, main_item: &RowItem) -> Span<'static> {
     let approved = row.staged().next().filter(|_| !row.is_outdated);
-    let mark = mark_and_action(approved.map_or(speaker, |(entry, _)| entry)).0;
+    let mark = mark_and_action(approved.map_or(main_item, |(entry, _)| entry)).0;
     if approved.is_some() && row.is_undecided {
         mark.content("[/]")
-    } else if row.is_decided && speaker.stance == Stance::Pending && approved.is_none() {
+    } else if row.is_decided && main_item.stance == Stance::Pending && approved.is_none() {
         // The row only had to be seen, so it counts as done without a decision.
         Span::styled("[=]", Style::new().dim())
     } else {
@@ -233,10 +233,10 @@ pub fn row_mark(row: &SubjectRow, speaker: &RowItem) -> Span<'static> {
 
 /// Returns the action of the item that speaks for the row, then those of the other items that are
 /// approved or undecided. Those that do not fit are counted.
-pub fn action_cell(row: &SubjectRow, speaker: &RowItem, cells: usize) -> Vec<Span<'static>> {
-    let mut first = mark_and_action(speaker).1;
+pub fn action_cell(row: &SubjectRow, main_item: &RowItem, cells: usize) -> Vec<Span<'static>> {
+    let mut first = mark_and_action(main_item).1;
     let is_shown = |other: &&RowItem| {
-        other.item.id != speaker.item.id
+        other.item.id != main_item.item.id
             && (row.is_open_question(other) || (other.is_approved() && !other.chosen().is_keep()))
     };
     let others: Vec<Span> = row
@@ -246,8 +246,8 @@ pub fn action_cell(row: &SubjectRow, speaker: &RowItem, cells: usize) -> Vec<Spa
         .map(|it| mark_and_action(it).1)
         .collect();
     if others.is_empty()
-        && !speaker.counts()
-        && speaker.stance == Stance::Pending
+        && !main_item.counts()
+        && main_item.stance == Stance::Pending
         && row.is_new
         && !row.is_of_ticket()
     {

@@ -15,8 +15,8 @@ use crate::tui::look::Look;
 const LEAST_TITLE: usize = 28;
 /// The cells taken by the marks of the cursor, the selection and the decision, and by the gaps
 /// around the name and the recommendation.
-const FIXED: usize = 10;
-const GIVING_WAY: [Column; 11] = [
+const FIXED_CELLS: usize = 10;
+const DROP_ORDER: [Column; 11] = [
     Column::Labels,
     Column::Comments,
     Column::Size,
@@ -84,10 +84,10 @@ impl ColumnWidths {
             .collect();
         let title = |columns: &[(Column, usize)]| {
             cells.saturating_sub(
-                FIXED + name + action + columns.iter().map(|it| it.1 + 1).sum::<usize>(),
+                FIXED_CELLS + name + action + columns.iter().map(|it| it.1 + 1).sum::<usize>(),
             )
         };
-        for column in GIVING_WAY {
+        for column in DROP_ORDER {
             if title(&columns) < LEAST_TITLE {
                 columns.retain(|it| it.0 != column);
             }

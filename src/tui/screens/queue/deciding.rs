@@ -70,7 +70,7 @@ impl QueueScreen {
             return self.targets(board);
         }
         let rows = self.target_rows(board).into_iter();
-        rows.map(|row| (row, self.speaker(row))).collect()
+        rows.map(|row| (row, self.main_item(row))).collect()
     }
 
     /// Whether the approve key takes this item. It takes the item that the row shows first. Another
@@ -83,7 +83,7 @@ impl QueueScreen {
                 && !item.action.posts()
                 && !item.action.keeps_subject());
         let is_meant = self.focus.is_some()
-            || item.id == self.speaker(row).item.id
+            || item.id == self.main_item(row).item.id
             || (is_silent
                 && entry.stance == Stance::Pending
                 && !item.details.held_back
@@ -263,7 +263,7 @@ impl QueueScreen {
         let mut targets = self.targets(board);
         if let [row] = self.target_rows(board)[..]
             && self.focus.is_none()
-            && let lead = self.speaker(row)
+            && let lead = self.main_item(row)
             && lead.item.lead.is_some()
             && lead.is_to_be_decided()
             && row
@@ -366,7 +366,7 @@ impl QueueScreen {
         if command == KeyCommand::Labels {
             let labels = Pick::Ask(NextPicker::Labels);
             if offers.iter().all(|offer| offer.pick != labels) {
-                return say("Only issues and pull requests have labels.");
+                return say("Labels need an issue or a pull request, and triage access.");
             }
             return picker::ask(NextPicker::Labels, items);
         }
@@ -376,7 +376,7 @@ impl QueueScreen {
             offers.sort_by_key(|offer| matches!(offer.pick, Pick::SavedReply(_)));
         }
         if offers.is_empty() {
-            return say("Only issues and pull requests can be closed.");
+            return say("Closing needs an open issue or pull request that you may close.");
         }
         let title = format!("An action for {}", names(&items));
         open(PickerDialog::new(title, items, offers))

@@ -67,7 +67,7 @@ impl QueueScreen {
     fn title_line(&self, row: &SubjectRow, cells: usize, sitting: &Sitting) -> Line<'static> {
         let mut place = format!("{}/{}", self.list().cursor + 1, self.list().shown.len());
         if self.detail.viewport.has_more_below() {
-            place = sitting.keymap.spell("{detail_down} for more, ") + &place;
+            place = sitting.keymap.fill_in_keys("{detail_down} for more, ") + &place;
         }
         let subject = row.subject();
         let name = match subject.target.number() {
@@ -98,9 +98,9 @@ impl QueueScreen {
                 && row.ticket.is_some()
                 && !self.detail.shows_why
                 && self.focus.is_none();
-        let speaker = self.speaker(row);
+        let main_item = self.main_item(row);
         for (at, entry) in row.entries.iter().enumerate() {
-            let is_speaker = entry.item.id == speaker.item.id;
+            let is_speaker = entry.item.id == main_item.item.id;
             if !is_brief {
                 write_item(page, entry, self.focus == Some(at) && row.entries.len() > 1);
             } else if is_speaker
@@ -242,8 +242,10 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
         };
     }
     let hint = match as_speaker {
-        Some(sitting) if item.lead.is_some() => sitting.keymap.spell(" ({approve} yes, {skip} no)"),
-        Some(sitting) => sitting.keymap.spell(" (why: {why})"),
+        Some(sitting) if item.lead.is_some() => {
+            sitting.keymap.fill_in_keys(" ({approve} yes, {skip} no)")
+        }
+        Some(sitting) => sitting.keymap.fill_in_keys(" (why: {why})"),
         None => String::new(),
     };
     // After "dana commented", a colon would make the reason read as her words.
@@ -325,7 +327,9 @@ fn write_reasons(page: &mut TextPage, entry: &RowItem) {
 fn write_similar(page: &mut TextPage, issue: &Ticket, snapshot: &Snapshot, sitting: &Sitting) {
     for (at, (other, score)) in snapshot.similar(issue.number).enumerate() {
         if at == 0 {
-            let hint = sitting.keymap.spell(" ({compare} shows them side by side)");
+            let hint = sitting
+                .keymap
+                .fill_in_keys(" ({compare} shows them side by side)");
             page.gap();
             page.hanging("".into(), ["Similar older issues".bold(), hint.dim()]);
         }

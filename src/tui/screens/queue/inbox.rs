@@ -37,7 +37,7 @@ impl QueueScreen {
         let list = &self.lists[pane];
         list.shown
             .iter()
-            .chain(list.behind.values().flatten())
+            .chain(list.folded_rows.values().flatten())
             .map(|&id| &board[id])
     }
 
@@ -91,7 +91,7 @@ impl QueueScreen {
             let list = &self.lists[pane];
             let is_left = |at: &usize| {
                 let id = list.shown[*at];
-                list.behind
+                list.folded_rows
                     .get(&id)
                     .into_iter()
                     .flatten()

@@ -49,7 +49,7 @@ impl QueueScreen {
     /// Returns the areas of the list and the detail.
     fn split(&self, area: Rect, board: &Board) -> [Rect; 2] {
         let is_wide = area.width >= SIDE_BY_SIDE_FROM;
-        if is_wide != self.detail.is_moved {
+        if is_wide != self.detail.is_placement_toggled {
             let cells = (u32::from(area.width) * 55 / 100) as u16;
             let widths = [
                 Constraint::Length(cells.min(WIDEST_LIST)),
@@ -103,15 +103,19 @@ fn banners(sitting: &Sitting, cells: u16) -> TextPage {
     for (repo, snapshot) in sitting.repos.iter().zip(sitting.board.snapshots()) {
         let mut banners = Vec::from_iter(repo.failure.clone());
         if let SyncState::Failed(why) = &repo.sync {
-            let advice = sitting.keymap.spell("{refresh} tries again.");
+            let advice = sitting.keymap.fill_in_keys("{refresh} tries again.");
             banners.push(format!("Sync failed: {why}. {advice}"));
         }
         if let SyncState::Stopped(why) = &repo.sync {
-            let advice = sitting.keymap.spell("Then {refresh} goes on from here.");
+            let advice = sitting
+                .keymap
+                .fill_in_keys("Then {refresh} goes on from here.");
             banners.push(format!("{why}. {advice}"));
         }
         for notice in &repo.interrupted {
-            let advice = sitting.keymap.spell("{runs}, then {resume}, resumes it.");
+            let advice = sitting
+                .keymap
+                .fill_in_keys("{runs}, then {resume}, resumes it.");
             banners.push(format!("{notice}. {advice}"));
         }
         if repo.is_first_read

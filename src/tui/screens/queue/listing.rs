@@ -31,7 +31,7 @@ pub struct RowList {
     /// The headings of the groups that are folded.
     pub folded_groups: HashSet<String>,
     /// The hidden rows of each folded group, by the row that stands for the group.
-    pub behind: HashMap<RowId, Vec<RowId>>,
+    pub folded_rows: HashMap<RowId, Vec<RowId>>,
     pub progress: SittingProgress,
     pub cursor: usize,
     pub selected: HashSet<String>,
@@ -50,7 +50,7 @@ pub struct SittingProgress {
 impl RowList {
     fn count_decisions(&mut self, board: &Board) {
         self.progress = SittingProgress::default();
-        for &id in self.shown.iter().chain(self.behind.values().flatten()) {
+        for &id in self.shown.iter().chain(self.folded_rows.values().flatten()) {
             let row = &board[id];
             self.progress.left += usize::from(row.is_undecided);
             self.progress.decided += usize::from(row.is_decided);
@@ -59,7 +59,7 @@ impl RowList {
 
     /// Leaves one row to stand for each folded group.
     fn fold(&mut self, filter: &Filter, board: &Board) {
-        self.behind.clear();
+        self.folded_rows.clear();
         if self.folded_groups.is_empty() {
             return;
         }
@@ -72,11 +72,11 @@ impl RowList {
                 .filter(|it| self.folded_groups.contains(it));
             match &group {
                 Some((own, first)) if Some(own) == heading.as_ref() => {
-                    self.behind.entry(*first).or_default().push(id)
+                    self.folded_rows.entry(*first).or_default().push(id)
                 }
                 _ => {
                     self.shown.push(id);
-                    self.behind
+                    self.folded_rows
                         .extend(heading.is_some().then(|| (id, Vec::new())));
                     group = heading.map(|it| (it, id));
                 }
@@ -142,7 +142,7 @@ impl QueueScreen {
         let list = self.list();
         list.shown
             .get(list.cursor)
-            .is_some_and(|id| list.behind.contains_key(id))
+            .is_some_and(|id| list.folded_rows.contains_key(id))
     }
 
     pub(super) fn toggle_fold(&mut self, board: &Board) -> bool {
@@ -165,7 +165,7 @@ impl QueueScreen {
         let list = self.list();
         list.shown
             .iter()
-            .filter(|id| !list.behind.contains_key(id))
+            .filter(|id| !list.folded_rows.contains_key(id))
             .map(|&id| &board[id])
     }
 
@@ -183,7 +183,7 @@ impl QueueScreen {
 
     /// The item that speaks for a row: of those that the filter lets through, the next to be
     /// decided, or else the one that will write.
-    pub(super) fn speaker<'a>(&self, row: &'a SubjectRow) -> &'a RowItem {
+    pub(super) fn main_item<'a>(&self, row: &'a SubjectRow) -> &'a RowItem {
         let admitted = || {
             row.entries
                 .iter()
@@ -249,7 +249,8 @@ impl QueueScreen {
         if ids.is_empty() || self.focus.is_some() {
             ids = Vec::from_iter(list.shown.get(list.cursor));
         }
-        let with_group = |id| std::iter::once(id).chain(list.behind.get(id).into_iter().flatten());
+        let with_group =
+            |id| std::iter::once(id).chain(list.folded_rows.get(id).into_iter().flatten());
         ids.into_iter()
             .flat_map(with_group)
             .map(|&id| &board[id])

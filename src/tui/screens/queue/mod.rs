@@ -36,7 +36,8 @@ use crate::tui::filter::{Filter, FoundTickets};
 use crate::tui::keymap::key_name;
 use crate::tui::panes::{self, PerPane};
 use crate::tui::screen::{
-    Hint, KeyMode, Reaction, Reactions, Screen, open, perform, say, usual, wait, with_url,
+    Hint, KeyMode, Reaction, Reactions, Screen, default_reactions, open, perform, say, wait,
+    with_url,
 };
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::input::{text_area, type_into};
@@ -80,7 +81,7 @@ struct DetailState {
     shows_why: bool,
     /// Whether the operator has reversed the default, which puts the detail beside the list on a
     /// wide screen and below it otherwise.
-    is_moved: bool,
+    is_placement_toggled: bool,
     /// Lines to show around a thread, beyond the usual few.
     context: usize,
     /// Whether the next frame should scroll to the thread's flagged lines, because the amount of
@@ -152,7 +153,9 @@ impl QueueScreen {
             KeyCommand::HideDetail => self.detail.is_hidden = !self.detail.is_hidden,
             KeyCommand::Zoom => self.detail.is_zoomed = !self.detail.is_zoomed,
             KeyCommand::Back if self.detail.is_zoomed => self.detail.is_zoomed = false,
-            KeyCommand::MoveDetail => self.detail.is_moved = !self.detail.is_moved,
+            KeyCommand::MoveDetail => {
+                self.detail.is_placement_toggled = !self.detail.is_placement_toggled
+            }
             KeyCommand::MoreContext(by) => {
                 self.detail.context = self.detail.context.saturating_add_signed(by * CONTEXT_STEP);
                 self.detail.follows_flagged.set(true);
@@ -221,7 +224,7 @@ impl QueueScreen {
             KeyCommand::Preview => vec![Reaction::PreviewPlan],
             KeyCommand::UndoRun => checklist::undo_last(),
             KeyCommand::History => wait("Reading the journal", Inquiry::ListRuns),
-            _ => usual(command),
+            _ => default_reactions(command),
         }
     }
 }

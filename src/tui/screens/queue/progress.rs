@@ -43,7 +43,7 @@ impl QueueScreen {
                 ),
             ],
             Pane::Threads | Pane::Tidy => {
-                let rows = list.shown.iter().chain(list.behind.values().flatten());
+                let rows = list.shown.iter().chain(list.folded_rows.values().flatten());
                 vec![(rows.filter(|id| board[**id].is_new).count(), "with news")]
             }
         };
@@ -55,7 +55,7 @@ impl QueueScreen {
             "" => format!("Nothing new since {}", since.strftime("%b %-d")),
             all => sitting
                 .keymap
-                .spell(&format!("Since {}: {all}", since.strftime("%b %-d"))),
+                .fill_in_keys(&format!("Since {}: {all}", since.strftime("%b %-d"))),
         }
     }
 
@@ -101,7 +101,7 @@ impl QueueScreen {
         }
         let mut note = parts.join(", ");
         if !note.is_empty() {
-            note += &sitting.keymap.spell("; {show_all} shows them");
+            note += &sitting.keymap.fill_in_keys("; {show_all} shows them");
         }
         if of(Need::Closed) > 0 && !self.filter_text.trim().is_empty() {
             note += &format!(

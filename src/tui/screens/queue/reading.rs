@@ -143,7 +143,7 @@ impl QueueScreen {
                 .unwrap_or_default();
             let lead = sitting
                 .keymap
-                .spell(&format!("    {{other_action}} {by}: "));
+                .fill_in_keys(&format!("    {{other_action}} {by}: "));
             let text = format!("{}{words}", action.summary());
             page.hanging(lead.dim(), [crate::text::fit(&text, page.room()).into()]);
         }

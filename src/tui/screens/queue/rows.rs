@@ -37,7 +37,7 @@ impl QueueScreen {
         let board = &sitting.board;
         let folded = self.folded_note(sitting);
         if list.shown.is_empty() {
-            let why = sitting.keymap.spell(self.why_empty(sitting));
+            let why = sitting.keymap.fill_in_keys(self.why_empty(sitting));
             let mut page = TextPage::new(area.width - 2);
             page.text(&format!(
                 "\n{why}\n\n{folded}\n\n{}",
@@ -94,7 +94,7 @@ impl QueueScreen {
                 && let Some(row) = self.row(*at, &sitting.board)
             {
                 widest = widest.max(width(&name_cell(
-                    &self.speaker(row).item,
+                    &self.main_item(row).item,
                     self.filter.arrangement.heads_by_pull(row),
                     sitting,
                 )));
@@ -112,11 +112,11 @@ impl QueueScreen {
     ) -> Line<'static> {
         let list = self.list();
         let row = &sitting.board[list.shown[at]];
-        let speaker = self.speaker(row);
+        let main_item = self.main_item(row);
         let cursor = if at == list.cursor { '>' } else { ' ' };
         let is_selected = is_in_range || list.selected.contains(&row.key);
         let selection = if is_selected { '*' } else { ' ' };
-        if let Some(others) = list.behind.get(&list.shown[at]) {
+        if let Some(others) = list.folded_rows.get(&list.shown[at]) {
             let group = others.iter().map(|&id| &sitting.board[id]).chain([row]);
             let left = group.filter(|it| it.is_undecided).count();
             let heading = self.heading_of(at, &sitting.board).unwrap_or_default();
@@ -130,16 +130,16 @@ impl QueueScreen {
         }
         let cells = RowCells {
             gutter: format!("{cursor}{selection}").bold(),
-            decision: row_mark(row, speaker),
+            decision: row_mark(row, main_item),
             name: name_cell(
-                &speaker.item,
+                &main_item.item,
                 self.filter.arrangement.heads_by_pull(row),
                 sitting,
             ),
-            title: title_cell(&speaker.item, &row.snapshot),
-            action: action_cell(row, speaker, widths.action),
+            title: title_cell(&main_item.item, &row.snapshot),
+            action: action_cell(row, main_item, widths.action),
         };
-        widths.row(cells, row, &speaker.item, sitting.look)
+        widths.row(cells, row, &main_item.item, sitting.look)
     }
 
     fn group_size(&self, at: usize, board: &Board) -> Option<usize> {
@@ -160,7 +160,7 @@ impl QueueScreen {
             } else {
                 self.heading_above(at, board)
             };
-            let is_folded = self.list().behind.contains_key(&self.list().shown[at]);
+            let is_folded = self.list().folded_rows.contains_key(&self.list().shown[at]);
             if height > 1
                 && !is_folded
                 && let Some(heading) = heading

@@ -98,7 +98,7 @@ impl QueueScreen {
             .entries
             .iter()
             .find(|entry| entry.item.details.original().is_some());
-        match CompareScreen::new(row, &duplicate.unwrap_or(self.speaker(row)).item) {
+        match CompareScreen::new(row, &duplicate.unwrap_or(self.main_item(row)).item) {
             Some(screen) => open(screen),
             None => say("No older issue is like this."),
         }

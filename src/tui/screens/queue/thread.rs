@@ -52,12 +52,12 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
         None
     };
     let context = CONTEXT + detail.context;
-    let wider = match read {
-        Some(Some(Ok(text))) => wider(row, thread, &file.path, text, context),
+    let with_context = match read {
+        Some(Some(Ok(text))) => with_context(row, thread, &file.path, text, context),
         _ => None,
     };
     let replacement = row.changed_lines().filter(|now| !now.place.is_empty());
-    match wider.as_ref().or(replacement) {
+    match with_context.as_ref().or(replacement) {
         Some(now) => write_then_and_now(page, thread, now, &file.commit, context, &detail.colours),
         None if thread.diff_hunk.is_empty() => page.styled("GitHub gives no diff for it.", dim),
         None => write_hunk(page, thread, HUNK_CONTEXT + detail.context, &detail.colours),
@@ -83,7 +83,7 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
             &format!("The file cannot be shown as it is now: {why}."),
             dim,
         ),
-        Some(Some(Ok(_))) if wider.is_none() => {
+        Some(Some(Ok(_))) if with_context.is_none() => {
             page.styled("Its place in the file as it is now is not sure.", dim)
         }
         _ => {}
@@ -163,11 +163,13 @@ fn write_suggestion(page: &mut TextPage, thread: &Thread) {
 pub fn snippet(row: &SubjectRow, detail: &DetailState) -> Option<Snippet> {
     let (thread, file) = (row.thread()?, head_file(row)?);
     let then = hunk_rows(thread, HUNK_CONTEXT.max(CONTEXT) + detail.context, false);
-    let wider = match detail.files.get(&file) {
-        Some(Some(Ok(text))) => wider(row, thread, &file.path, text, CONTEXT + detail.context),
+    let with_context = match detail.files.get(&file) {
+        Some(Some(Ok(text))) => {
+            with_context(row, thread, &file.path, text, CONTEXT + detail.context)
+        }
         _ => None,
     };
-    let now = wider.as_ref().or(row.changed_lines());
+    let now = with_context.as_ref().or(row.changed_lines());
     Some(Snippet {
         path: file.path.clone(),
         passages: vec![
@@ -179,7 +181,7 @@ pub fn snippet(row: &SubjectRow, detail: &DetailState) -> Option<Snippet> {
 
 /// Returns the thread's lines in the file at the head, with `context` lines around them. Returns
 /// `None` if their place there is not known.
-fn wider(
+fn with_context(
     row: &SubjectRow,
     thread: &Thread,
     path: &str,

@@ -27,7 +27,7 @@ pub enum BeingWritten {
 }
 
 /// Returns the next variant, or the first one after the last.
-fn following<T: IntoEnumIterator + PartialEq + Copy>(value: T) -> T {
+fn next_variant<T: IntoEnumIterator + PartialEq + Copy>(value: T) -> T {
     T::iter()
         .cycle()
         .skip_while(|other| *other != value)
@@ -71,7 +71,7 @@ impl ReviewScreen {
     pub(super) fn write(&mut self, command: KeyCommand, sitting: &Sitting) -> Reactions {
         match (command, self.current()) {
             (KeyCommand::Verdict, _) => {
-                self.review.chosen = Some(following(self.review.as_chosen().verdict().0));
+                self.review.chosen = Some(next_variant(self.review.as_chosen().verdict().0));
                 self.save()
             }
             (KeyCommand::WriteBody, _)
@@ -133,7 +133,7 @@ impl ReviewScreen {
             KeyCommand::Drop => {
                 (finding.dropped, finding.chosen) = (!finding.dropped, finding.dropped)
             }
-            KeyCommand::Bucket => finding.bucket = following(finding.bucket),
+            KeyCommand::Bucket => finding.bucket = next_variant(finding.bucket),
             _ => {
                 let (text, finding) = (finding.draft(), finding.clone());
                 return self.open_editor(BeingWritten::Comment(finding.into()), text, sitting);

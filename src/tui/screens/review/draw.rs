@@ -120,7 +120,7 @@ impl ReviewScreen {
             ),
             None => count(self.files.len(), "file"),
         };
-        let ignoring = if self.with_white_space.is_some() {
+        let ignoring = if self.unfiltered_files.is_some() {
             ", white space ignored"
         } else {
             ""

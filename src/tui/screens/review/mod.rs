@@ -32,7 +32,7 @@ use crate::tui::commands::{KeyCommand, KeyContext, Motion};
 use crate::tui::effects::Inquiry;
 use crate::tui::effects::ReviewChange;
 use crate::tui::effects::SideEffect;
-use crate::tui::screen::{Hint, KeyMode, Reaction, Reactions, Screen, perform, usual};
+use crate::tui::screen::{Hint, KeyMode, Reaction, Reactions, Screen, default_reactions, perform};
 use crate::tui::screen::{close_then, wait};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::Viewport;
@@ -87,7 +87,7 @@ pub struct ReviewScreen {
     has_more_within: Cell<bool>,
     is_side_by_side: bool,
     /// The diff's original files, kept while changes of white space are hidden.
-    with_white_space: Option<Vec<ChangedFile>>,
+    unfiltered_files: Option<Vec<ChangedFile>>,
     /// How many lines of context to add around each hunk, once the file has been read.
     more_context: u32,
     /// Whether the operator has reversed the default, which shows the list of files only on a wide
@@ -110,7 +110,7 @@ pub struct ReviewScreen {
     /// again afterwards.
     was_previewed: bool,
     /// The inquiry that reopens the review at the new head, once a push has been noticed.
-    newer: Option<Inquiry>,
+    reopen_at_new_head: Option<Inquiry>,
 }
 
 impl ReviewScreen {
@@ -138,7 +138,7 @@ impl ReviewScreen {
             scrolled_within: 0,
             has_more_within: Cell::default(),
             is_side_by_side: false,
-            with_white_space: None,
+            unfiltered_files: None,
             more_context: 0,
             is_list_toggled: false,
             shows_description: false,
@@ -150,7 +150,7 @@ impl ReviewScreen {
             colouring: None,
             problem: None,
             was_previewed: false,
-            newer: None,
+            reopen_at_new_head: None,
         };
         screen.read_files();
         screen
@@ -263,7 +263,7 @@ impl ReviewScreen {
         }: CompletedReview,
     ) -> Reactions {
         if review.head != self.review.head {
-            self.newer = Some(Inquiry::Review { ticket, snapshot });
+            self.reopen_at_new_head = Some(Inquiry::Review { ticket, snapshot });
             self.problem =
                 Some("It has a newer head by now. Your drafts will follow it.".to_owned());
             return Vec::new();
@@ -319,7 +319,7 @@ impl Screen for ReviewScreen {
     }
 
     fn on_top(&mut self) -> Reactions {
-        match self.newer.take() {
+        match self.reopen_at_new_head.take() {
             Some(inquiry) => {
                 let mut reactions = close_then(wait("Reading the new head", inquiry));
                 reactions.push(Reaction::Say(
@@ -392,7 +392,7 @@ impl Screen for ReviewScreen {
             | KeyCommand::ResolveQuietly => {
                 return self.write(command, sitting);
             }
-            _ => return usual(command),
+            _ => return default_reactions(command),
         }
         Vec::new()
     }

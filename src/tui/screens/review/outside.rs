@@ -2,14 +2,21 @@
 
 use super::ReviewScreen;
 use super::lines::ReviewLine;
-use crate::domain::review::Change;
+use crate::domain::review::{Change, ReviewFinding, Side};
 use crate::tui::commands::KeyCommand;
 use crate::tui::effects::{Inquiry, SideEffect};
 use crate::tui::screen::{Reaction, Reactions, perform, say, wait};
 
 impl ReviewScreen {
-    /// Returns the path and the line number under the cursor. For code, the number is that of the
-    /// new side.
+    /// Returns a line's number on the new side. For a removed line, that is the line that follows it.
+    fn on_new_side(&self, path: &str, line: u32, side: Side) -> u32 {
+        let file = self.diff.files.iter().position(|it| it.path == path);
+        let mut shown = file.into_iter().flat_map(|at| &self.files[at].lines);
+        let found = shown.find(|it| it.change != Change::Header && it.place() == (line, side));
+        found.map_or(line, |it| it.new)
+    }
+
+    /// Returns the path and the line number under the cursor, as the checked-out file has it.
     fn place(&self) -> Option<(&str, u32)> {
         let (path, line) = match self.current() {
             ReviewLine::Summary => return None,
@@ -23,13 +30,24 @@ impl ReviewScreen {
                         .map(|it| it.new),
                 )
             }
-            ReviewLine::Finding(at) => (
-                &self.review.findings[at].path,
-                Some(self.review.findings[at].line),
-            ),
+            ReviewLine::Finding(at) => {
+                let ReviewFinding {
+                    path, line, side, ..
+                } = &self.review.findings[at];
+                (path, Some(self.on_new_side(path, *line, *side)))
+            }
             ReviewLine::Thread(at) => {
                 let thread = &self.ticket.threads()[at];
-                (&thread.path, self.line_of(thread))
+                let side = if thread.on_deleted_side {
+                    Side::Left
+                } else {
+                    Side::Right
+                };
+                let line = self.line_of(thread);
+                (
+                    &thread.path,
+                    line.map(|line| self.on_new_side(&thread.path, line, side)),
+                )
             }
         };
         Some((path, line.unwrap_or(1).max(1)))

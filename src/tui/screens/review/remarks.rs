@@ -26,7 +26,9 @@ impl ReviewScreen {
                 mark.bold(),
                 [sitting
                     .keymap
-                    .spell("No body yet; {body} writes one. {fold_file} shows the description.")
+                    .fill_in_keys(
+                        "No body yet; {body} writes one. {fold_file} shows the description.",
+                    )
                     .dim()],
             ),
             body => {
@@ -84,7 +86,7 @@ impl ReviewScreen {
                     "{threads} in files that are unchanged here: after the last \
                     file, or by {{next_finding}}."
                 );
-                page.styled(&sitting.keymap.spell(&text), Style::new().yellow());
+                page.styled(&sitting.keymap.fill_in_keys(&text), Style::new().yellow());
             }
             if !self.shows_description {
                 self.review
@@ -93,7 +95,7 @@ impl ReviewScreen {
                     .for_each(|note| page.styled(note, Style::new().yellow()));
             }
             if self.files.is_empty() && matches!(self.diff.span, DiffSpan::Since(_)) {
-                page.text(&sitting.keymap.spell(
+                page.text(&sitting.keymap.fill_in_keys(
                     "Its changes are as you reviewed them; only the \
                     history differs. {span} shows them whole.",
                 ));
@@ -172,7 +174,9 @@ impl ReviewScreen {
                 page.styled(
                     &format!(
                         "{} {words}",
-                        sitting.keymap.spell("Dropped; {drop_finding} keeps it:")
+                        sitting
+                            .keymap
+                            .fill_in_keys("Dropped; {drop_finding} keeps it:")
                     ),
                     style,
                 );

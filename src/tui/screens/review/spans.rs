@@ -88,7 +88,7 @@ impl ReviewScreen {
 
     pub(super) fn show(&mut self, diff: PullDiff) -> Reactions {
         self.diff = diff;
-        self.with_white_space = None;
+        self.unfiltered_files = None;
         self.range_start = None;
         self.read_files();
         self.colour()
@@ -127,10 +127,10 @@ impl ReviewScreen {
 
     pub(super) fn toggle_white_space(&mut self) -> Reactions {
         let file = self.current_file();
-        match self.with_white_space.take() {
+        match self.unfiltered_files.take() {
             Some(files) => self.diff.files = files,
             None => {
-                self.with_white_space = Some(self.diff.files.clone());
+                self.unfiltered_files = Some(self.diff.files.clone());
                 for file in &mut self.diff.files {
                     file.patch = file.patch.is_some().then(|| without_white_space(file));
                 }
