@@ -76,7 +76,7 @@ fn work(text: &str) -> [usize; 2] {
     let settings =
         json!({ "routing": { "enabled": true }, "records": { "backend": "github-issues" } });
     let snapshot = snapshot_of(tickets, settings);
-    let searched_before = BYTES_SEARCHED.get();
+    BYTES_SEARCHED.set(Some(0));
     let allocations = allocation_counter::measure(|| {
         crate::learn::Memory::default().update(&snapshot, &mut Default::default());
         crate::scan::scan(&snapshot, &Scope::all());
@@ -85,7 +85,7 @@ fn work(text: &str) -> [usize; 2] {
         crate::domain::settings::Template(text.to_owned()).fill(&snapshot.tickets[&1], &snapshot);
     });
     [
-        BYTES_SEARCHED.get() - searched_before,
+        BYTES_SEARCHED.take().unwrap(),
         allocations.bytes_total as usize,
     ]
 }

@@ -20,7 +20,7 @@ use crate::domain::settings::GithubSettings;
 use crate::domain::snapshot::Snapshot;
 use crate::domain::ticket::{Author, Comment, Permission, Repository, Ticket};
 use crate::engine::{Engine, Options, Outcome, Reporter, Request};
-use crate::git::Invocation;
+use crate::git::{Invocation, untouched};
 use crate::sandbox::demo::{DemoKind, Project};
 use crate::sandbox::{Sandbox, control, world};
 use scratch::scratch_folder;
@@ -95,20 +95,23 @@ pub fn snapshot_of(tickets: impl IntoIterator<Item = Ticket>, settings: Value) -
     }
 }
 
-/// The demo project in memory. Writing it out is many times quicker than having git build it again.
+/// A demo project in memory. Writing it out is many times quicker than having git build it again.
 struct ProjectImage {
     /// Its folder is gone.
     project: Project,
     /// Parents first. `None` for a folder.
     entries: Vec<(PathBuf, Option<Vec<u8>>)>,
+    answers: Arc<untouched::Answers>,
 }
 
 impl ProjectImage {
-    fn of_demo() -> Self {
+    fn of(kind: DemoKind) -> Self {
         let folder = scratch_folder();
-        let project =
-            Project::create_as_of(DemoKind::Conventions, &folder.path().join("ferry"), TODAY)
-                .unwrap();
+        let project = Project::create_as_of(kind, &folder.path().join("ferry"), TODAY).unwrap();
+        // One pack is quicker to copy than many loose objects.
+        Invocation::new(&project.root, &["repack", "-adkq"])
+            .bytes()
+            .unwrap();
         let mut entries = Vec::new();
         for entry in walkdir::WalkDir::new(&project.root) {
             let path = entry.unwrap().into_path();
@@ -118,10 +121,16 @@ impl ProjectImage {
                 content,
             ));
         }
-        Self { project, entries }
+        Self {
+            project,
+            entries,
+            answers: Arc::default(),
+        }
     }
 
-    fn write_to(&self, root: PathBuf) -> Project {
+    fn copy(&self) -> Arc<(Project, TempDir)> {
+        let folder = scratch_folder();
+        let root = folder.path().canonicalize().unwrap().join("ferry");
         // As git writes a path.
         let written = |path: &Path| {
             path.to_string_lossy()
@@ -144,10 +153,16 @@ impl ProjectImage {
             }
             .unwrap();
         }
-        Project {
-            root,
-            world: self.project.world.clone(),
-        }
+        // Git renews the time of a pack that it reads from in a trial merge. A new object shows in
+        // its folder's time.
+        let watched = self
+            .entries
+            .iter()
+            .filter(|(path, _)| path.extension() != Some("pack".as_ref()));
+        let paths = watched.map(|(path, _)| root.join(path));
+        untouched::add_copy(&root, paths.collect(), self.answers.clone());
+        let world = self.project.world.clone();
+        Arc::new((Project { root, world }, folder))
     }
 }
 
@@ -163,10 +178,9 @@ pub struct Rig {
 
 impl Rig {
     pub fn project() -> Arc<(Project, TempDir)> {
-        static DEMO: LazyLock<ProjectImage> = LazyLock::new(ProjectImage::of_demo);
-        let folder = scratch_folder();
-        let project = DEMO.write_to(folder.path().canonicalize().unwrap().join("ferry"));
-        Arc::new((project, folder))
+        static DEMO: LazyLock<ProjectImage> =
+            LazyLock::new(|| ProjectImage::of(DemoKind::Conventions));
+        DEMO.copy()
     }
 
     pub fn new() -> Self {
@@ -175,10 +189,9 @@ impl Rig {
 
     /// On the project that `demo` shows.
     pub fn ordinary() -> Self {
-        let folder = scratch_folder();
-        let root = folder.path().join("ferry");
-        let project = Project::create_as_of(DemoKind::Ordinary, &root, TODAY).unwrap();
-        Self::on(Arc::new((project, folder)))
+        static DEMO: LazyLock<ProjectImage> =
+            LazyLock::new(|| ProjectImage::of(DemoKind::Ordinary));
+        Self::on(DEMO.copy())
     }
 
     /// Rigs that write only to GitHub can share a project.

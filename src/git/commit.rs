@@ -48,7 +48,7 @@ impl Git {
     /// Returns HEAD's commit and the paths that it changed, or `None` on a branch with no commit
     /// yet.
     pub fn head_commit(&self) -> Result<Option<HeadCommit>> {
-        let Some(sha) = self.resolve("HEAD") else {
+        let Some(sha) = self.head() else {
             return Ok(None);
         };
         let listing = [
@@ -93,7 +93,7 @@ impl Git {
         if !new.is_empty() {
             on(&["add", "--intent-to-add"], &new).bytes()?;
         }
-        let parent = self.resolve("HEAD");
+        let parent = self.head();
         let committed = on(
             &["commit", "--quiet", "--only", "--message", message],
             &Vec::from_iter(paths),

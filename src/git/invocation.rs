@@ -134,9 +134,14 @@ impl Invocation {
         #[cfg(not(test))]
         let output = self.run_to_end();
         #[cfg(test)]
-        let output = super::frozen::answer(
+        let output = super::untouched::answer(
             &self.dir,
-            || format!("{:?}", (&self.args, &self.variables, &self.input)),
+            || {
+                format!(
+                    "{:?}",
+                    (&self.args, &self.variables, &self.input, self.is_trusted)
+                )
+            },
             || self.run_to_end(),
         );
         let exit = output.as_ref().ok().and_then(|output| output.status.code());

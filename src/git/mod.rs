@@ -5,8 +5,6 @@ mod clone_settings;
 mod commit;
 mod condition;
 mod entry;
-#[cfg(test)]
-pub mod frozen;
 mod guard;
 mod history;
 mod invocation;
@@ -20,6 +18,8 @@ mod pull_checkout;
 mod remotes;
 mod removal;
 mod trial_merge;
+#[cfg(test)]
+pub mod untouched;
 mod writes;
 
 pub use entry::operation_in_progress;
@@ -198,6 +198,13 @@ impl Git {
             .line()?
             .strip_prefix("refs/heads/")
             .map(str::to_owned)
+    }
+
+    /// Returns the checked-out commit, or `None` on a branch that has none yet.
+    pub fn head(&self) -> Option<String> {
+        let branch = self.plain_head().map(|name| format!("refs/heads/{name}"));
+        let known = branch.and_then(|name| self.plain_ref(&name));
+        known.unwrap_or_else(|| self.resolve("HEAD"))
     }
 
     /// The commit that a ref or other name stands for.

@@ -111,7 +111,7 @@ fn an_interrupted_run_can_be_given_up() {
 
 #[test]
 fn a_signal_finishes_the_current_action_and_starts_no_other() {
-    for signal in ["-INT", "-HUP", "-TERM"] {
+    each_at_once(["-INT", "-HUP", "-TERM"], |signal| {
         let mut machine = Machine::demo();
         let file = batch(&machine);
         let child = start_until_write(
@@ -135,7 +135,7 @@ fn a_signal_finishes_the_current_action_and_starts_no_other() {
         );
         machine.run(&["resume"]).exits(0);
         assert_applied_once(machine.server());
-    }
+    });
 }
 
 #[test]

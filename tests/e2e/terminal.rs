@@ -61,7 +61,7 @@ fn the_demo_follows_the_locale_and_no_color() {
 #[test]
 fn the_demo_survives_a_tiny_terminal_and_is_restored_on_every_way_out() {
     let machine = Machine::empty();
-    for way_out in ["q", "\x03", "-TERM", "-HUP", "-INT"] {
+    each_at_once(["q", "\x03", "-TERM", "-HUP", "-INT"], |way_out| {
         let mut terminal = Terminal::open(&machine, &["demo"]);
         terminal.shows("synced just now");
         if way_out == "q" {
@@ -79,7 +79,7 @@ fn the_demo_survives_a_tiny_terminal_and_is_restored_on_every_way_out() {
             _ = terminal.keys(way_out)
         }
         terminal.ends_restored();
-    }
+    });
 }
 
 #[test]

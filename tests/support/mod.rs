@@ -195,12 +195,22 @@ pub fn sampled<T>(cases: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
     cases.step_by(if is_exhaustive { 1 } else { 4 })
 }
 
+/// Checks the cases side by side, for those that mostly wait.
+pub fn each_at_once<T: Send>(cases: impl IntoIterator<Item = T>, check: impl Fn(T) + Sync) {
+    let check = &check;
+    std::thread::scope(|threads| {
+        for case in cases {
+            threads.spawn(move || check(case));
+        }
+    });
+}
+
 #[track_caller]
 pub fn wait_until(what: impl std::fmt::Display, mut condition: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(30);
     while !condition() {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(15));
+        std::thread::sleep(Duration::from_millis(5));
     }
 }
 
@@ -400,7 +410,10 @@ impl Machine {
     }
 
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
-        let mut command = Command::new(program);
+        // With a whole path, the process is started without a copy of this one.
+        let path = self.variables.iter().find(|(name, _)| name == "PATH");
+        let found = which::which_in(program, path.map(|(_, folders)| folders), &self.dir);
+        let mut command = Command::new(found.unwrap_or_else(|_| program.into()));
         command
             .args(args)
             .current_dir(&self.dir)
@@ -480,8 +493,11 @@ impl Machine {
     pub fn commit(&self, path: &str, content: impl AsRef<[u8]>, days_ago: i64) -> String {
         self.write(path, content);
         self.git(&format!("add {path}"));
-        self.git_days_ago(&format!("commit --message={path}"), days_ago);
-        self.git("rev-parse HEAD")
+        let commit = format!("-c core.abbrev=no commit --message={path}");
+        // Git's first line is `[BRANCH ID] MESSAGE`.
+        let said = self.git_days_ago(&commit, days_ago);
+        let (branch_and_id, _) = said.split_once("] ").unwrap();
+        branch_and_id.rsplit(' ').next().unwrap().to_owned()
     }
 }
 

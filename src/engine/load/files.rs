@@ -118,7 +118,7 @@ impl Loader<'_> {
                 docs.filter_map(|path| Some((path.clone(), Arc::new(disk.read(path).ok()??)))),
             );
         }
-        let Some(head) = git.resolve("HEAD") else {
+        let Some(head) = git.head() else {
             tree.uncommitted = snapshot.files.keys().cloned().collect();
             return Ok(tree);
         };

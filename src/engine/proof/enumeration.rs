@@ -52,14 +52,13 @@ fn files_of(project: &Project) -> Files {
 impl SharedProject {
     fn new() -> Self {
         let project = Rig::project();
-        crate::git::frozen::freeze(&project.0.root);
         Self {
             files_at_first: files_of(&project.0),
             project,
         }
     }
 
-    /// Git's answers were remembered, which is right only if no case has changed a file.
+    /// Each case looks only at GitHub, so this checks for them all that no file has changed.
     fn assert_unchanged(self) {
         let now = files_of(&self.project.0);
         let paths = now.keys().chain(self.files_at_first.keys());

@@ -95,11 +95,7 @@ impl Engine {
             None => {
                 sync.pulls().await?;
                 let snapshot = self.snapshot(&[])?;
-                let head = self
-                    .workspace
-                    .git
-                    .as_ref()
-                    .and_then(|git| git.resolve("HEAD"));
+                let head = self.workspace.git.as_ref().and_then(|git| git.head());
                 let at_head = Vec::from_iter(
                     snapshot
                         .pulls()

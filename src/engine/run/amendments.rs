@@ -86,7 +86,7 @@ impl Runner<'_> {
                 )
             })?;
         ensure!(
-            git.resolve("HEAD").as_ref() == Some(&pull.head_sha),
+            git.head().as_ref() == Some(&pull.head_sha),
             "{branch} is not at {}, the head that was classified; pull or push it first",
             short_sha(&pull.head_sha)
         );

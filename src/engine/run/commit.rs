@@ -97,7 +97,7 @@ impl Runner<'_> {
             };
             let tasks: Vec<&Task> = run.verified_tasks().filter(is_in_commit).collect();
             let step = Step::CommitFiles {
-                parent: git.resolve("HEAD"),
+                parent: git.head(),
                 paths: ours.clone(),
                 message: message(run, &tasks),
             };
