@@ -4,6 +4,8 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashSet;
+
 use crate::domain::snapshot::Snapshot;
 use crate::domain::ticket::{Association, Author, Permission, same_login};
 
@@ -12,7 +14,7 @@ const ACTIVE_DAYS: i64 = 90;
 
 pub struct Maintainers<'a> {
     snapshot: &'a Snapshot,
-    seen_triaging: BTreeSet<&'a str>,
+    seen_triaging: FxHashSet<&'a str>,
     is_viewer_alone: OnceLock<bool>,
 }
 
@@ -57,8 +59,8 @@ impl<'a> Maintainers<'a> {
         })
     }
 
-    pub fn seen_triaging(&self) -> &BTreeSet<&str> {
-        &self.seen_triaging
+    pub fn seen_triaging(&self) -> BTreeSet<&str> {
+        self.seen_triaging.iter().copied().collect()
     }
 
     pub fn repo(&self) -> &str {

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use super::cache_file::{self, DamagedRow, FoundAs};
 use super::cache_rows::{self, Checksum, checked, decode, encode};
 use super::database::Database;
-use super::full_text;
+use super::full_text::{self, Ranking};
 use crate::domain::ticket::Ticket;
 
 /// Rows are decoded this many at a time, so that the cache is never in memory twice.
@@ -175,6 +175,16 @@ impl Cache {
         self.with(|state| Ok(state.current_tickets()?.clone()))
     }
 
+    pub fn tickets_where(&self, is_wanted: impl Fn(&Ticket) -> bool) -> Result<Tickets> {
+        self.with(|state| {
+            let wanted = state
+                .current_tickets()?
+                .iter()
+                .filter(|(_, it)| is_wanted(it));
+            Ok(wanted.map(|(number, it)| (*number, it.clone())).collect())
+        })
+    }
+
     /// Returns the tickets after `prepare` has worked on the copy in memory. `prepare` runs again
     /// only if the tickets or `key` have changed.
     pub fn prepared_tickets(
@@ -253,9 +263,14 @@ impl Cache {
         })
     }
 
-    /// The numbers of the tickets that have every phrase, best first.
-    pub fn search(&self, phrases: &[String], with_closed: bool) -> Result<Vec<u64>> {
-        self.query(|connection| full_text::find(connection, phrases, with_closed))
+    /// The numbers of the tickets that have every phrase.
+    pub fn search(
+        &self,
+        phrases: &[String],
+        with_closed: bool,
+        ranking: Ranking,
+    ) -> Result<Vec<u64>> {
+        self.query(|connection| full_text::find(connection, phrases, with_closed, ranking))
     }
 
     pub fn open_issue_numbers(&self) -> Result<Vec<u64>> {

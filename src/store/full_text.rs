@@ -25,9 +25,22 @@ pub fn remove(connection: &Connection, number: u64) -> Result<()> {
     Ok(())
 }
 
-/// Returns the tickets that have every phrase, whose last word also matches as a prefix. A match in
-/// the title ranks highest.
-pub fn find(connection: &Connection, phrases: &[String], with_closed: bool) -> Result<Vec<u64>> {
+/// How a search orders what it finds.
+#[derive(Clone, Copy)]
+pub enum Ranking {
+    /// A match in the title ranks highest.
+    BestFirst,
+    /// This is many times quicker for a common word.
+    ByNumber,
+}
+
+/// Returns the tickets that have every phrase, whose last word also matches as a prefix.
+pub fn find(
+    connection: &Connection,
+    phrases: &[String],
+    with_closed: bool,
+    ranking: Ranking,
+) -> Result<Vec<u64>> {
     // Quoting keeps what people type from being read as the index's own syntax.
     let mut terms = Vec::from_iter(
         phrases
@@ -37,7 +50,12 @@ pub fn find(connection: &Connection, phrases: &[String], with_closed: bool) -> R
     if !with_closed {
         terms.push("state: open".to_owned());
     }
-    let sql = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY bm25(words, 8, 1, 0)";
+    let sql = match ranking {
+        Ranking::BestFirst => {
+            "SELECT rowid FROM words WHERE words MATCH ? ORDER BY bm25(words, 8, 1, 0)"
+        }
+        Ranking::ByNumber => "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid",
+    };
     let mut select = connection.prepare_cached(sql)?;
     let numbers = select.query_map(
         [terms.join(" AND ")],

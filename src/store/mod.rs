@@ -12,6 +12,7 @@ mod register;
 mod write_log;
 
 pub use cache::{Cache, Fact, Tickets};
+pub use full_text::Ranking;
 pub use journal::Store;
 pub use lock::RunLock;
 pub use register::{Register, Registration};

@@ -31,7 +31,7 @@ impl RowFilter {
         let mut parsed = Filter::parse(filter.map_or("", |it| &it.0)).expect("it was read before");
         let mut found = HashMap::new();
         for word in parsed.words() {
-            let numbers = engine.search(std::slice::from_ref(&word), true)?;
+            let numbers = engine.tickets_with(&word)?;
             found.insert(word, FoundTickets::new(vec![(engine.name(), numbers)]));
         }
         parsed.take_found(&found);

@@ -21,6 +21,7 @@ impl Loader<'_> {
     pub(super) fn load_digest(&self, snapshot: &mut Snapshot) -> Result<()> {
         let marked: Vec<&Ticket> = Vec::from_iter(snapshot.issues())
             .into_par_iter()
+            .filter(|issue| issue.author.is_app || snapshot.is_own_or_trusted(&issue.author))
             .filter(|issue| digest::has_marker(&issue.body))
             .collect();
         let has_routine = !marked.is_empty()

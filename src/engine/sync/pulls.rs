@@ -23,9 +23,8 @@ struct Round {
 
 impl CacheSync<'_> {
     fn cached_pulls(&self) -> Result<Tickets> {
-        let mut cached = self.cache.tickets()?;
-        cached.retain(|_, ticket| WantedAs::of(ticket) == WantedAs::Pull);
-        Ok(cached)
+        self.cache
+            .tickets_where(|ticket| WantedAs::of(ticket) == WantedAs::Pull)
     }
 
     pub async fn pulls(&self) -> Result<()> {

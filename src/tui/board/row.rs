@@ -140,6 +140,8 @@ pub struct SubjectRow {
     pub entries: Vec<RowItem>,
     pub snapshot: Arc<Snapshot>,
     pub ticket: Option<Arc<Ticket>>,
+    /// The ticket's number, unless the row is only of a thread or of feedback there.
+    pub own_number: Option<u64>,
     /// The text that the filter's words are matched against, in lower case.
     pub words: String,
     pub active_at: Option<Timestamp>,
@@ -199,6 +201,14 @@ impl SubjectRow {
             ticket: target
                 .number()
                 .and_then(|number| snapshot.tickets.get(&number).cloned()),
+            own_number: match target {
+                Target::Issue { number } | Target::Pull { number }
+                    if item.kind != Kind::Feedback =>
+                {
+                    Some(*number)
+                }
+                _ => None,
+            },
             words: format!("{}\n{}\n{opening}", item.subject.title, target.name()).to_lowercase(),
             active_at: item.active_at,
             is_new: item

@@ -106,7 +106,7 @@ impl Worker {
     pub fn search(&self, word: String) {
         let mut found = Vec::new();
         for engine in &self.fleet.0 {
-            match engine.search(std::slice::from_ref(&word), true) {
+            match engine.tickets_with(&word) {
                 Ok(numbers) => found.push((engine.name(), numbers)),
                 Err(error) => self.send(ConsoleMessage::Notice(explain(&error))),
             }

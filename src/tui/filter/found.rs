@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::domain::ticket::within_repo;
 use crate::tui::board::SubjectRow;
 
 /// Each repository's name, with the numbers found there in rising order.
@@ -20,10 +19,11 @@ impl FoundTickets {
     /// Whether the row's ticket was found. A thread's row does not match by the words of its pull
     /// request.
     pub(super) fn include(&self, row: &SubjectRow) -> bool {
+        let Some(number) = row.own_number else {
+            return false;
+        };
         self.0.iter().any(|(repo, numbers)| {
-            let own_key = within_repo(&row.key, repo);
-            let number = own_key.and_then(|it| it.strip_prefix('#')?.parse().ok());
-            number.is_some_and(|it| numbers.binary_search(&it).is_ok())
+            numbers.binary_search(&number).is_ok() && repo.eq_ignore_ascii_case(&row.snapshot.repo)
         })
     }
 }
