@@ -135,7 +135,7 @@ fn titles_stay_text_and_a_long_digest_loses_no_row() {
 fn the_funnel_takes_medians_of_what_closed_in_ninety_days() {
     let closed = |(number, shaping, closed_ago): (u64, i64, i64)| {
         let labelled = |name: &str, ago| Event {
-            kind: EventKind::Labeled(name.to_owned()),
+            kind: EventKind::Labeled(name.into()),
             actor: Author::default(),
             at: days_ago(ago),
         };

@@ -308,7 +308,7 @@ fn a_replay_does_not_see_labels_that_came_later() {
     };
     let labelled_today = |issue: Ticket| {
         let event = |label: &String| Event {
-            kind: EventKind::Labeled(label.clone()),
+            kind: EventKind::Labeled(label.into()),
             actor: Author::default(),
             at: days_ago(0),
         };
@@ -362,7 +362,7 @@ fn a_label_on_which_a_bot_closes_is_never_an_area() {
             let mut issue = numbered(number, "", "", &[label]);
             issue
                 .events
-                .push(event(EventKind::Labeled(label.to_owned()), "tomas"));
+                .push(event(EventKind::Labeled(label.into()), "tomas"));
             issue
                 .events
                 .extend(is_followed_by_close.then(|| event(EventKind::Closed, "closer")));

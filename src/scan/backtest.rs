@@ -262,7 +262,7 @@ impl Backtest {
                     let removal = status
                         .needs_info_label
                         .as_deref()
-                        .map(|it| EventKind::Unlabeled(it.to_owned()));
+                        .map(|it| EventKind::Unlabeled(it.into()));
                     let was_removed = |removal| {
                         issue
                             .events

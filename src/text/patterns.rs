@@ -6,7 +6,7 @@
 
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, OnceLock, RwLock};
+use std::sync::{LazyLock, Mutex, OnceLock, RwLock};
 
 use regex::{Captures, Regex};
 
@@ -31,6 +31,18 @@ pub struct Pattern {
     full: OnceLock<Regex>,
 }
 
+/// The patterns that [`regex!`] has made so far.
+static LASTING: Mutex<Vec<&Pattern>> = Mutex::new(Vec::new());
+
+/// Frees the tables of the lasting patterns. They take megabytes after a whole scan, and a later
+/// scan of what has changed needs few of them.
+pub fn free_tables() {
+    for pattern in LASTING.lock().expect("no holder panics").iter() {
+        let mut quick = pattern.quick.write().expect("no holder panics");
+        quick.iter_mut().for_each(QuickMatcher::free_tables);
+    }
+}
+
 #[cfg(test)]
 thread_local! {
     /// How many bytes this thread has handed to patterns, if it is counting. It then compiles each
@@ -47,6 +59,13 @@ impl Pattern {
             quickly_searched: AtomicUsize::new(0),
             full: OnceLock::new(),
         }
+    }
+
+    /// Makes a pattern that lasts as long as the process.
+    pub fn lasting(pattern: &str) -> &'static Self {
+        let pattern = Box::leak(Box::new(Self::new(pattern)));
+        LASTING.lock().expect("no holder panics").push(pattern);
+        pattern
     }
 
     fn full(&self) -> &Regex {
@@ -135,9 +154,9 @@ impl Pattern {
 
 macro_rules! regex {
     ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<$crate::text::Pattern> =
-            std::sync::LazyLock::new(|| $crate::text::Pattern::new($pattern));
-        &*COMPILED
+        static COMPILED: std::sync::LazyLock<&$crate::text::Pattern> =
+            std::sync::LazyLock::new(|| $crate::text::Pattern::lasting($pattern));
+        *COMPILED
     }};
 }
 pub(crate) use regex;

@@ -32,6 +32,11 @@ impl QuickMatcher {
         })
     }
 
+    /// Frees the tables that searching has built. They are built again as they are needed.
+    pub fn free_tables(&mut self) {
+        self.caches = Pool::new(|| None);
+    }
+
     /// Returns `None` if the automaton gives up.
     pub fn is_match(&self, text: &str) -> Option<bool> {
         let mut cache = self.caches.get();

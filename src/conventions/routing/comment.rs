@@ -78,7 +78,7 @@ impl<'a> PostedRoute<'a> {
         while input_hash(issue, &labels, snapshot) != *input {
             match own_changes.next().map(|event| &event.kind) {
                 Some(EventKind::Labeled(name)) => labels.retain(|label| !same_name(label, name)),
-                Some(EventKind::Unlabeled(name)) => labels.push(name.clone()),
+                Some(EventKind::Unlabeled(name)) => labels.push(name.to_string()),
                 Some(_) => {}
                 None => return false,
             }

@@ -330,7 +330,7 @@ fn a_classification_holds_until_its_input_changes() {
     let mut relabelled_by_tidewatch = labelled(done.clone(), &["quick-fix", "bug"]);
     relabelled_by_tidewatch
         .events
-        .push(label_event(EventKind::Labeled("bug".to_owned()), "me"));
+        .push(label_event(EventKind::Labeled("bug".into()), "me"));
     relabelled_by_tidewatch
         .comments
         .push(comment(person("x", "NONE"), "Me too", 1));
@@ -385,7 +385,7 @@ fn a_persons_choice_wins_and_needs_no_write() {
         &["multi-task"],
     );
     swapped.events.push(label_event(
-        EventKind::Labeled("multi-task".to_owned()),
+        EventKind::Labeled("multi-task".into()),
         "tomas",
     ));
     let chosen = Ticket {

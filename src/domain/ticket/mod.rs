@@ -298,7 +298,7 @@ impl Ticket {
         while let Some(event) = past.events.pop_if(|event| event.at > then) {
             match event.kind {
                 EventKind::Labeled(name) => past.labels.retain(|label| !same_name(label, &name)),
-                EventKind::Unlabeled(name) => past.labels.push(name),
+                EventKind::Unlabeled(name) => past.labels.push(name.into()),
                 EventKind::Closed => past.state = State::Open,
                 EventKind::Reopened => past.state = State::Closed(None),
                 _ => {}
@@ -503,8 +503,8 @@ pub struct Event {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EventKind {
-    Labeled(String),
-    Unlabeled(String),
+    Labeled(CompactString),
+    Unlabeled(CompactString),
     MilestoneChanged,
     Renamed,
     Closed,

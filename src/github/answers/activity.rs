@@ -195,8 +195,8 @@ impl EventNode {
 
     pub fn into_event(self, viewer: &str) -> Option<Event> {
         let (kind, event) = match self {
-            Self::LabeledEvent(it) => (EventKind::Labeled(it.label.name), it.event),
-            Self::UnlabeledEvent(it) => (EventKind::Unlabeled(it.label.name), it.event),
+            Self::LabeledEvent(it) => (EventKind::Labeled(it.label.name.into()), it.event),
+            Self::UnlabeledEvent(it) => (EventKind::Unlabeled(it.label.name.into()), it.event),
             Self::MilestonedEvent(event) | Self::DemilestonedEvent(event) => {
                 (EventKind::MilestoneChanged, event)
             }

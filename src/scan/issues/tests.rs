@@ -37,7 +37,7 @@ pub(super) fn reported(comments: &[(&str, &str, i64)]) -> Ticket {
 pub(super) fn labelled(mut issue: Ticket, name: &str, days: i64) -> Ticket {
     issue.labels.push(name.to_owned());
     issue.events.push(Event {
-        kind: EventKind::Labeled(name.to_owned()),
+        kind: EventKind::Labeled(name.into()),
         actor: person("mira", ""),
         at: days_ago(days),
     });

@@ -250,7 +250,7 @@ fn the_first_blocker_decides_and_all_are_listed() {
 
 #[test]
 fn a_label_speaks_only_where_nothing_can_be_read() {
-    let labelled = |name: &str| pull(5).happened(EventKind::Labeled(name.to_owned()), 1);
+    let labelled = |name: &str| pull(5).happened(EventKind::Labeled(name.into()), 1);
     assert_eq!(
         state(labelled("Needs rebase").with(|it| it.conflicts = None)),
         PullState::Conflicting

@@ -143,7 +143,7 @@ pub struct SubjectRow {
     /// The ticket's number, unless the row is only of a thread or of feedback there.
     pub own_number: Option<u64>,
     /// The text that the filter's words are matched against, in lower case.
-    pub words: String,
+    pub words: Box<str>,
     pub active_at: Option<Timestamp>,
     /// Whether the subject has been active since the last sitting.
     pub is_new: bool,
@@ -209,7 +209,9 @@ impl SubjectRow {
                 }
                 _ => None,
             },
-            words: format!("{}\n{}\n{opening}", item.subject.title, target.name()).to_lowercase(),
+            words: format!("{}\n{}\n{opening}", item.subject.title, target.name())
+                .to_lowercase()
+                .into(),
             active_at: item.active_at,
             is_new: item
                 .active_at

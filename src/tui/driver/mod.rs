@@ -3,6 +3,7 @@
 mod drafts;
 mod handing_over;
 mod inquiries;
+mod memory;
 mod perform;
 mod reading;
 mod reviewing;
@@ -75,13 +76,6 @@ fn repo_state(engine: &Arc<Engine>) -> RepoState {
         interrupted: Vec::new(),
         failure: None,
     }
-}
-
-/// An idle console allocates nothing, so the allocator would never give back what loading freed.
-/// This is not set for the first load, which soon needs again what it frees.
-fn return_memory_at_once() {
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
-    mimalloc::collect(true);
 }
 
 fn config_of(fleet: &Fleet) -> Result<Config> {
@@ -159,7 +153,8 @@ impl Driver {
                 worker.on_each(|worker, repo| worker.load_first_rows(repo, scope));
             }
             worker.on_each(Worker::load_during_sync);
-            return_memory_at_once();
+            crate::text::patterns::free_tables();
+            memory::give_back();
             if worker.fleet.is_many() {
                 worker.on_each(Worker::fill_empty_queue);
             }

@@ -171,7 +171,9 @@ impl Worker {
         let next_load = Cell::new(Instant::now());
         let report = |progress| self.on_sync_progress(repo, &progress, &next_load);
         let synced = self.runtime.block_on(engine.sync(&Scope::all(), &report));
+        super::memory::give_back();
         let learned = engine.learn();
+        super::memory::give_back();
         if engine.llm().is_ok_and(|llm| llm.is_some()) {
             self.load(repo);
         }
