@@ -143,7 +143,7 @@ impl Step {
             Self::Pull { change, .. } => change.words(),
             Self::Review { review } => {
                 let what = format!(
-                    "review ({}) of {}, with {}",
+                    "review ({}) of {}, with {} on lines",
                     review.event,
                     short_sha(&review.head),
                     crate::text::count(review.comments.len(), "comment")

@@ -142,7 +142,7 @@ impl Loader<'_> {
             let synced_at = parts.iter().map(|part| part.synced_at).min().flatten();
             let holes = Vec::from_iter(parts.iter().flat_map(|part| part.holes.clone()));
             if synced_at.is_none() {
-                let why = "It has not been synced from GitHub yet.";
+                let why = "It has not been synced from GitHub yet; run `tidewatch sync`.";
                 snapshot.unread.insert(scope, why.to_owned());
             } else if !holes.is_empty() {
                 let why = format!("{} Each sync asks again.", holes.join(" "));

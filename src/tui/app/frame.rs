@@ -108,10 +108,9 @@ impl App {
             tabs + sync.width() + 4
         };
         let is_short = needed(false) > cells + 3;
-        let names = [
-            format!("tidewatch {}", self.sitting.name()),
-            self.sitting.name(),
-        ];
+        let whole_name = self.sitting.name();
+        let without_owner = whole_name.rsplit('/').next().unwrap_or_default().to_owned();
+        let names = [format!("tidewatch {whole_name}"), whole_name, without_owner];
         let name = names
             .into_iter()
             .find(|name| width(name) + needed(is_short) <= cells);

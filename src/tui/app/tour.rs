@@ -18,7 +18,7 @@ const LESSONS: [(&str, KeyCommand); 7] = [
         KeyCommand::Back,
     ),
     (
-        "Press {issues} for Issues. On a model's step, {why} shows its grounds.",
+        "Press {issues} for Issues. On a row marked model, {why} shows its grounds.",
         KeyCommand::Why,
     ),
     (
