@@ -29,8 +29,8 @@ pub struct WrittenVote {
 }
 
 impl Prose<'_> {
-    /// Of several verdicts in one text, the most guarded counts, but for "Concept ACK" beside a
-    /// real one.
+    /// Returns the comment's verdict. If it has several, an objection wins over an approval, and an
+    /// approval over "Concept ACK".
     pub fn vote(&self) -> Option<WrittenVote> {
         if !regex!(r"(?i)ack\b|lgtm|\br[+-]").is_match(self.body) {
             return None;

@@ -48,11 +48,11 @@ pub struct Statuses<'a> {
 /// and memory.
 #[derive(Clone, Copy)]
 pub struct Wanted<'a> {
-    /// Issues, and pull requests whose threads are wanted. `None` for all.
+    /// The issues to scan, and the pull requests whose threads to scan. `None` means all.
     pub tickets: Option<&'a BTreeSet<u64>>,
     /// Where routing is off, only scripts have a use for routes, and working them out is slow.
     pub unused_routes: bool,
-    /// The issues for which even the items are wanted that add nothing to their status. `None` for
+    /// The issues that get every item, even one that adds nothing to their status. `None` means
     /// all.
     pub in_full: Option<&'a BTreeSet<u64>>,
 }
@@ -64,7 +64,8 @@ impl Wanted<'_> {
         in_full: None,
     };
 
-    /// For rules that judge the ticket itself. They judge every pull request.
+    /// Whether the rules that judge a ticket itself are to judge this one. They judge every pull
+    /// request.
     pub fn includes(&self, ticket: &Ticket) -> bool {
         ticket.pull.is_some() || self.lists(ticket)
     }
@@ -134,7 +135,7 @@ impl<'a> Statuses<'a> {
         }
     }
 
-    /// The items of one issue or pull request share its basis.
+    /// Turns a finding into an item. All items of one issue or pull request share one basis.
     pub fn finish(&self, finding: Finding) -> Item {
         let target = finding.target();
         let slot = match target {
@@ -161,7 +162,7 @@ impl<'a> Statuses<'a> {
         })
     }
 
-    /// `None` for an issue.
+    /// Returns a pull request's status, or `None` for an issue.
     pub fn pull(&self, ticket: &Ticket) -> Option<Arc<PullStatus>> {
         let pull = ticket.pull.as_deref()?;
         Some(once(self.pulls.get(&ticket.number), || {
@@ -176,7 +177,7 @@ impl<'a> Statuses<'a> {
         })
     }
 
-    /// `None` for a resolved thread, and for what is not on GitHub.
+    /// Returns a subject's status, or `None` if it is closed, resolved or not on GitHub.
     pub fn of_target(&self, target: &Target) -> Option<SubjectStatus> {
         let ticket = self.snapshot.ticket_of(target)?;
         match target {

@@ -47,7 +47,8 @@ pub fn free_tables() {
 thread_local! {
     /// How many bytes this thread has handed to patterns, if it is counting. It then compiles each
     /// pattern in full at once, so that no compiling falls into a later measurement.
-    pub static BYTES_SEARCHED: std::cell::Cell<Option<usize>> = const { std::cell::Cell::new(None) };
+    pub static BYTES_SEARCHED: std::cell::Cell<Option<usize>> =
+        const { std::cell::Cell::new(None) };
 }
 
 impl Pattern {

@@ -41,7 +41,7 @@ use driver::Driver;
 pub use row_filter::RowFilter;
 use terminal::RawTerminal;
 
-/// What only the console can tell of the settings.
+/// Checks the settings that only the console understands.
 pub fn check_settings(engine: &Engine) -> Result<()> {
     let config = engine.rules()?.config;
     look::Look::new(&config.settings().console, engine.environment())?;
@@ -88,7 +88,8 @@ pub fn run(
                 driver.refresh();
             }
         } else if was_key {
-            // Not sooner: the Ctrl-C that ended the other program may still be on its way here.
+            // This waits for a key, because the Ctrl-C that ended the other program may still be on
+            // its way here.
             is_away.store(false, Ordering::SeqCst);
         }
         if was_key && !driver.app.has_quit() {

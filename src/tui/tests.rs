@@ -567,6 +567,19 @@ fn pull_requests_are_grouped_by_whose_move_it_is_and_a_merge_is_approved_alone()
 }
 
 #[test]
+fn a_narrow_header_names_the_repository_without_its_owner_before_it_leaves_the_name_out() {
+    let rig = Rig::ordinary();
+    let console = Console::open(&rig);
+    let first_word = |width| {
+        let screen = console.sized(width, 24);
+        screen.split_whitespace().next().unwrap().to_owned()
+    };
+    let mut names = Vec::from_iter((70..=100).rev().map(first_word));
+    names.dedup();
+    assert_eq!(names[..3], ["tidewatch", "harbor/ferry", "ferry"]);
+}
+
+#[test]
 fn pull_requests_are_filtered_by_their_columns_and_sent_to_a_reviewer() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);

@@ -224,7 +224,8 @@ impl OpenPull<'_> {
         ))
     }
 
-    /// Approval is pre-filled only where nothing speaks for reading the change first.
+    /// Returns the row for held runs. Their approval is pre-filled only if there is no reason to
+    /// read the change first.
     fn held_runs(self) -> Finding {
         let background = &self.status.background;
         let held =
@@ -341,7 +342,8 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
         .into_par_iter()
         .filter_map(|(ticket, pull)| Some((ticket, pull, statuses.pull(ticket)?)))
         .collect();
-    // Reviewers have only so much room, and what is alive gets it first.
+    // Each reviewer gets only a few new requests, so the most recently active pull requests go
+    // first.
     all.sort_by_key(|(_, _, status)| Reverse(status.active_at));
     let mut items = Vec::new();
     for (ticket, pull, status) in &all {

@@ -120,12 +120,13 @@ fn checks(pull: &Pull, labels: &TellingLabels) -> ChecksState {
         Some(all) if all.iter().all(|it| it.outcome == CheckOutcome::Passed) => {
             ChecksState::Passing
         }
-        // One that was cancelled has no result yet, good or bad.
+        // A cancelled check has no result yet, good or bad.
         Some(_) => ChecksState::Pending,
     }
 }
 
-/// With what git or a label knows of conflicts in place of GitHub's silence.
+/// Returns what blocks the merge. Where GitHub does not know of conflicts yet, git or a label
+/// decides.
 fn hindrances(pull: &Pull, conflicts: Option<bool>) -> Vec<Hindrance> {
     let known = pull
         .hindrances()
@@ -187,7 +188,7 @@ fn state_if_alive(
     }
 }
 
-/// A team that this token may not name has been asked.
+/// Whether a review was requested from a team whose name this token may not read.
 fn has_unnamed_reviewer(ticket: &Ticket) -> bool {
     ticket
         .gaps
@@ -202,7 +203,8 @@ fn is_abandoned(ticket: &Ticket, status: &PullStatus, snapshot: &Snapshot) -> bo
         && snapshot.settings.stale_terms(ticket).exemption.is_none()
 }
 
-/// A nudge carries the same marker, and gives no notice of a close.
+/// Finds tidewatch's warning that the pull request will be closed. A plain nudge has the same
+/// marker, and does not count.
 fn warning(ticket: &Ticket, active_at: Timestamp, snapshot: &Snapshot) -> Option<Warning> {
     let comment = ticket
         .comments
@@ -279,7 +281,7 @@ fn call_on_viewer(
     }
 }
 
-/// The operator was not asked by a request, and the move is theirs all the same.
+/// Returns why it is the operator's move even though no review was requested from them.
 fn informal_call(
     ticket: &Ticket,
     status: &PullStatus,

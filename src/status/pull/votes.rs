@@ -8,8 +8,8 @@ use crate::domain::ticket::{Author, EventKind, Pull, Review, ReviewState, Ticket
 use crate::prose::{Prose, WrittenVote};
 use crate::status::Statuses;
 
-/// The head was pushed then or later. A commit may be pushed long after its date, which a review of
-/// another betrays.
+/// Returns the earliest time at which the head can have been pushed. A commit may be pushed long
+/// after its date, as a later review of another commit shows.
 pub(super) fn pushed_at(ticket: &Ticket, pull: &Pull) -> Timestamp {
     let force_pushes = ticket
         .events
@@ -23,7 +23,7 @@ pub(super) fn pushed_at(ticket: &Ticket, pull: &Pull) -> Timestamp {
     force_pushes
         .map(|event| event.at)
         .chain(of_other_heads.filter_map(|review| review.submitted_at))
-        // A date is whatever the commit's maker wrote.
+        // A commit's date can be set to anything, so one after the last update is ignored.
         .chain(dated.filter(|at| *at <= ticket.updated_at))
         .fold(ticket.created_at, Ord::max)
 }
@@ -40,8 +40,8 @@ fn head_known_at(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Option<Ti
         .reviews
         .iter()
         .filter(|it| it.commit.as_ref() == Some(&pull.head_sha) && !pull.has_carried_over(it));
-    // An ordinary push adds a commit. So a lone one came with the last force-push, or with the
-    // opening.
+    // An ordinary push adds a commit. So if there is only one, it came with the last force-push, or
+    // when the pull request was opened.
     let last_force_push = ticket
         .events
         .iter()

@@ -25,7 +25,7 @@ pub use need::Need;
 use row::ItemKey;
 pub use row::{DecisionState, FrozenItem, RowItem, SubjectRow};
 
-/// By item id; `None` forgets an item's decision.
+/// Changes to decisions, by item id. `None` forgets an item's decision.
 pub type DecisionChanges = Vec<(String, Option<SavedDecision>)>;
 
 /// The same choice for each of the items.
@@ -44,7 +44,7 @@ pub struct ListedPlace {
     pub has_cursor: bool,
 }
 
-/// Holds until its repository is loaded again.
+/// A row's place on the board. It is valid until its repository is loaded again.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowId {
     repo: usize,
@@ -60,9 +60,9 @@ pub struct RepoRows {
     pub is_whole: bool,
     /// What was scanned for these rows. The rest is taken over from those that they replace.
     renewal: Renewal,
-    /// By item id.
+    /// The row of each item, by the item's id.
     row_of_item: FxHashMap<ItemKey, usize>,
-    /// By [`DecisionState`].
+    /// The number of items in each [`DecisionState`].
     tally: [usize; DecisionState::COUNT],
 }
 
@@ -113,7 +113,7 @@ impl RepoRows {
         }
     }
 
-    /// Takes the rows that were not scanned again out of those that it replaces.
+    /// Moves over from `old` the rows that were not scanned again.
     fn take_over(&mut self, old: &mut Self) {
         if matches!(self.renewal, Renewal::Everything) {
             return;
@@ -132,7 +132,7 @@ impl RepoRows {
         self.index();
     }
 
-    /// Gives the decision that it replaces.
+    /// Sets an item's decision, and returns the earlier one.
     fn decide(
         &mut self,
         id: &str,
@@ -177,7 +177,7 @@ impl Board {
         }
     }
 
-    /// Gives the rows that it replaces.
+    /// Replaces a repository's rows, and returns the old ones.
     pub fn load(
         &mut self,
         repo: usize,
@@ -205,8 +205,8 @@ impl Board {
         std::mem::replace(&mut self.repos[repo], rows)
     }
 
-    /// Notes things of the row that holds the item as seen. Gives the row and those that were not
-    /// noted before.
+    /// Marks these things as seen on the item's row. Returns the row, and the things that were not
+    /// marked before.
     pub fn note_seen(
         &mut self,
         item_id: &str,
@@ -287,13 +287,14 @@ impl Board {
             .sum()
     }
 
-    /// After a run: what it applied cannot be taken back by a key.
+    /// Forgets the history of decisions after a run, because a key cannot take back what was
+    /// applied.
     pub fn close_batch(&mut self) {
         self.to_undo.clear();
         self.to_redo.clear();
     }
 
-    /// One undo takes it back, however many items it covers.
+    /// Makes the changes as one decision, so that one undo takes them all back.
     pub fn decide(&mut self, changes: &DecisionChanges) {
         if !changes.is_empty() {
             let reverse = self.change(changes);
@@ -316,7 +317,7 @@ impl Board {
         Some(changes)
     }
 
-    /// Gives the changes that would take these back.
+    /// Returns the changes that would take these back.
     fn change(&mut self, changes: &DecisionChanges) -> DecisionChanges {
         let mut reverse = Vec::with_capacity(changes.len());
         for (id, decision) in changes {

@@ -42,21 +42,22 @@ pub struct Driver {
     pub app: App,
     worker: Worker,
     inbox: Receiver<ConsoleMessage>,
-    /// Of the run under way.
+    /// This stops the run that is under way.
     cancel: CancellationToken,
     inquiries: Inquiries,
     reading: BackgroundReading,
-    /// What is to get the terminal next.
+    /// The program that is to get the terminal next.
     pub foreground: Option<Foreground>,
     /// Where exports go.
     pub folder: PathBuf,
     drafts: SavedDrafts,
     saves: SaveQueue,
-    /// `r` came during a sync, which may have passed what the operator is waiting for.
+    /// Whether a refresh was asked for during a sync, which may already have passed the change that
+    /// the operator is waiting for.
     wants_another_sync: bool,
     /// The last key was a `q` that was held up, because something is not saved.
     has_warned_of_loss: bool,
-    /// For each repository, what its store said of outside changes when its decisions were last
+    /// Each store's count of writes by other processes, as it was when its decisions were last
     /// read.
     decisions_read_at: Vec<i64>,
 }
@@ -286,7 +287,7 @@ impl Driver {
         }
     }
 
-    /// Has the rows that are left to decide read, where the user has said so.
+    /// Has the model read the undecided rows, if the settings ask for that.
     fn read_sitting(&mut self) {
         let fleet = &self.worker.fleet;
         let engines = fleet.0.iter().zip(&self.app.sitting.repos);
@@ -322,7 +323,7 @@ impl Driver {
         self.saves.unsaved().changes.extend(changes);
     }
 
-    /// A failure comes back as the given kind of message.
+    /// Saves in the background. A failure is reported as the given kind of message.
     fn save_in_background(&self, tell: fn(String) -> ConsoleMessage) {
         let saves = self.saves.clone();
         self.worker.spawn(move |worker| {
@@ -332,7 +333,7 @@ impl Driver {
         });
     }
 
-    /// It waits for the disk, so it is only for leaving the console.
+    /// Saves everything and waits for the disk, so it is used only when the console closes.
     fn save_all(&mut self) -> Result<()> {
         self.queue_drafts();
         self.saves.save(&self.worker.fleet)
@@ -362,7 +363,8 @@ impl Driver {
             for key in std::mem::take(&mut self.app.typed_ahead) {
                 self.handle(ConsoleMessage::Key(key));
             }
-            // The reader of keys is not waiting, and would take them from the other program.
+            // No other program is started for a key that was typed ahead, because the console would
+            // still take that program's input.
             self.foreground = None;
         }
     }
@@ -414,7 +416,7 @@ impl Driver {
             if matches!(repo.sync, SyncState::Idle | SyncState::NoRemote) {
                 engine.console().end_sitting(engine.now())?;
             }
-            // By the store, since a run that has just ended may not be loaded yet.
+            // The store is asked, because the rows may not yet show a run that has just ended.
             let saved = engine.console().decisions()?;
             waiting += approved
                 .iter()

@@ -8,7 +8,8 @@ use crate::tui::effects::{Inquiry, SideEffect};
 use crate::tui::screen::{Reaction, Reactions, perform, say, wait};
 
 impl ReviewScreen {
-    /// Returns a line's number on the new side. For a removed line, that is the line that follows it.
+    /// Returns a line's number on the new side. For a removed line, that is the line that follows
+    /// it.
     fn on_new_side(&self, path: &str, line: u32, side: Side) -> u32 {
         let file = self.diff.files.iter().position(|it| it.path == path);
         let mut shown = file.into_iter().flat_map(|at| &self.files[at].lines);
