@@ -1,7 +1,7 @@
 //! The git settings that say how a clone was made: its remotes, and whether it is bare or partial.
 //! One git process reads them all.
 
-use super::Git;
+use super::{Git, key_and_value};
 
 const KEYS: &str = concat!(
     r"^(remote\..*\.(gh-resolved|url|promisor)|url\..*\.insteadof",
@@ -48,12 +48,11 @@ impl Git {
                 .entries()
                 .unwrap_or_default();
             let setting = |[scope, entry]: &[String; 2]| {
-                // A key without a value is true.
-                let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
+                let (key, value) = key_and_value(entry);
                 CloneSetting {
                     is_local: scope == "local",
-                    key: key.to_owned(),
-                    value: value.to_owned(),
+                    key,
+                    value,
                 }
             };
             CloneSettings(fields.as_chunks().0.iter().map(setting).collect())

@@ -202,9 +202,10 @@ impl Git {
 
     /// Returns the checked-out commit, or `None` on a branch that has none yet.
     pub fn head(&self) -> Option<String> {
-        let branch = self.plain_head().map(|name| format!("refs/heads/{name}"));
-        let known = branch.and_then(|name| self.plain_ref(&name));
-        known.unwrap_or_else(|| self.resolve("HEAD"))
+        match self.plain_head() {
+            Some(branch) => self.tip(&format!("refs/heads/{branch}")),
+            None => self.resolve("HEAD"),
+        }
     }
 
     /// The commit that a ref or other name stands for.
@@ -245,13 +246,12 @@ impl Git {
             .run(&["config", "--null", "--local", "--get-regexp", pattern])
             .text()
             .unwrap_or_default();
-        let entry = |entry: &str| {
-            entry
-                .split_once('\n')
-                .map_or((entry.to_owned(), "true".to_owned()), |(key, value)| {
-                    (key.to_owned(), value.to_owned())
-                })
-        };
-        listed.split_terminator('\0').map(entry).collect()
+        listed.split_terminator('\0').map(key_and_value).collect()
     }
+}
+
+/// Splits an entry of `git config --null`. A key without a value is true.
+fn key_and_value(entry: &str) -> (String, String) {
+    let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
+    (key.to_owned(), value.to_owned())
 }

@@ -63,7 +63,7 @@ impl Git {
     }
 
     /// Returns the commit that a full ref name points at.
-    fn tip(&self, name: &str) -> Option<String> {
+    pub(super) fn tip(&self, name: &str) -> Option<String> {
         self.plain_ref(name).unwrap_or_else(|| self.resolve(name))
     }
 

@@ -100,7 +100,7 @@ struct Participant {
 
 impl Participant {
     fn is_gone(&self, now: Timestamp) -> bool {
-        (now.as_second() - self.last_seen.as_second()) / 3600 > 24 * GONE_AFTER_DAYS
+        now.duration_since(self.last_seen).as_hours() > 24 * GONE_AFTER_DAYS
     }
 
     fn can_be_asked(&self, now: Timestamp) -> bool {

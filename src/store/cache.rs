@@ -274,12 +274,8 @@ impl Cache {
     }
 
     pub fn open_issue_numbers(&self) -> Result<Vec<u64>> {
-        Ok(self
-            .tickets()?
-            .values()
-            .filter(|ticket| ticket.is_open() && ticket.pull.is_none())
-            .map(|issue| issue.number)
-            .collect())
+        let open = self.tickets_where(|ticket| ticket.is_open() && ticket.pull.is_none())?;
+        Ok(open.into_keys().collect())
     }
 
     /// Stores and removes tickets in one transaction.

@@ -100,14 +100,14 @@ impl QueueScreen {
                 && self.focus.is_none();
         let main_item = self.main_item(row);
         for (at, entry) in row.entries.iter().enumerate() {
-            let is_speaker = entry.item.id == main_item.item.id;
+            let is_main_item = entry.item.id == main_item.item.id;
             if !is_brief {
                 write_item(page, entry, self.focus == Some(at) && row.entries.len() > 1);
-            } else if is_speaker
+            } else if is_main_item
                 || (entry.counts()
                     && (entry.stance != Stance::Skipped || !entry.item.on_approval().is_keep()))
             {
-                write_in_brief(page, entry, is_speaker.then_some(sitting));
+                write_in_brief(page, entry, is_main_item.then_some(sitting));
             }
             self.write_draft(page, row, entry, sitting);
         }
@@ -228,7 +228,7 @@ fn write_item(page: &mut TextPage, entry: &RowItem, is_focused: bool) {
 
 /// Writes an item on one line, so that the issue's own words come into view. The item that speaks
 /// for the row may get a second line for its evidence.
-fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitting>) {
+fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_main_item: Option<&Sitting>) {
     let item = &entry.item;
     let (mark, action) = mark_and_action(entry);
     let lead = Span::styled(format!("{} ", mark.content), mark.style);
@@ -241,7 +241,7 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
             Proposer::Rules | Proposer::Model => format!(" ({})", item.confidence),
         };
     }
-    let hint = match as_speaker {
+    let hint = match as_main_item {
         Some(sitting) if item.lead.is_some() => {
             sitting.keymap.fill_in_keys(" ({approve} yes, {skip} no)")
         }
@@ -278,7 +278,7 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
             write_choice(page, entry);
         }
         if let Some(evidence) = foremost_evidence(item).filter(|_| {
-            as_speaker.is_some()
+            as_main_item.is_some()
                 && !is_read
                 && item.unseen.is_none()
                 && item.details.pull().is_none()
